@@ -1,10 +1,10 @@
 /* Khaksari, Wijesinha and Karne, "Secure VoIP Using a Bare PC", III: AES over the voice, a SHA-1 of
  * header and voice, and RTP padding. The default is the form that the paper goes on to suggest: no
  * hash inside, and an HMAC over the header and the encrypted part. */
-#include <nettle/hmac.h>
 
 #include "ciphers/cbc.h"
 #include "ciphers/trailer.h"
+#include "core/digest.h"
 
 enum { KEY_BITS = SV_AUTH + 1 };
 enum { HMAC_SHA1 = SV_AUTH_NONE + 1, SHA1 };
@@ -39,12 +39,12 @@ static bool start(void *opaque, const SvKeyContext *context) {
 static void digest(State *state, const SvPacket *packet, uint8_t *out) {
   if (state->auth == HMAC_SHA1) {
     hmac_sha1_update(&state->hmac, packet->size, packet->data);
-    hmac_sha1_digest(&state->hmac, SHA1_DIGEST_SIZE, out);
+    sv_hmac_sha1_digest(&state->hmac, out);
   } else {
     struct sha1_ctx sha1;
     sha1_init(&sha1);
     sha1_update(&sha1, packet->size, packet->data);
-    sha1_digest(&sha1, SHA1_DIGEST_SIZE, out);
+    sv_sha1_digest(&sha1, out);
   }
 }
 

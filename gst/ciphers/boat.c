@@ -1,9 +1,9 @@
 /* BoAT's framing: the label, the whole packet encrypted, and a tag. The label is the nonce, so the
  * tag covers it without the cost of a block of associated data. */
-#include <nettle/gcm.h>
 
 #include "ciphers/label.h"
 #include "ciphers/rc4-md5.h"
+#include "core/digest.h"
 
 enum { TAG_SIZE = 16, NONCE_SIZE = 12 };
 enum { SUITE };
@@ -39,7 +39,7 @@ static SvCipherResult seal(void *opaque, SvLabel label, SvPacket *packet) {
   if (state->suite == AES_256_GCM) {
     gcm_aes256_set_iv(&state->gcm, NONCE_SIZE, nonce);
     gcm_aes256_encrypt(&state->gcm, packet->size, body, body);
-    gcm_aes256_digest(&state->gcm, TAG_SIZE, tag);
+    sv_gcm_aes256_digest(&state->gcm, tag);
   } else if (state->suite == RC4_MD5) {
     sv_rc4_md5_seal(&state->rc4_md5, label, body, packet->size);
   } else {
@@ -66,7 +66,7 @@ static SvCipherResult open_packet(void *opaque, SvLabel label, SvPacket *packet)
   if (state->suite == AES_256_GCM) {
     gcm_aes256_set_iv(&state->gcm, NONCE_SIZE, nonce);
     gcm_aes256_decrypt(&state->gcm, size, body, body);
-    gcm_aes256_digest(&state->gcm, TAG_SIZE, expected);
+    sv_gcm_aes256_digest(&state->gcm, expected);
     genuine = crypto_verify_16(expected, body + size) == 0;
   } else if (state->suite == RC4_MD5) {
     genuine = sv_rc4_md5_open(&state->rc4_md5, label, body, size);

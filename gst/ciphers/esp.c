@@ -1,10 +1,9 @@
 /* ESP (RFC 4303) in tunnel mode, as the payload of a UDP datagram (RFC 3948). */
-#include <nettle/gcm.h>
-#include <nettle/hmac.h>
 
 #include "ciphers/cbc.h"
 #include "ciphers/inner.h"
 #include "ciphers/primitives/legacy.h"
+#include "core/digest.h"
 
 enum { SUITE, DSCP };
 enum { AES_256_GCM, AES_256_CBC_SHA256, DES, DES3, NULL_SHA1, DES3_SHA1 };
@@ -16,7 +15,7 @@ enum { NEXT_IPV4 = 4, NEXT_CIPSEC = 253 };
 
 typedef struct {
   const struct nettle_cipher *cbc;
-  const struct nettle_hash *hash;
+  const struct nettle_mac *mac;
   size_t iv_size, alignment, tag_size;
   const char *weakness;
 } Transform;
@@ -27,27 +26,27 @@ typedef struct {
 
 static const Transform transforms[] = {
     [AES_256_GCM] = {NULL, NULL, GCM_IV, 4, 16, NULL},
-    [AES_256_CBC_SHA256] = {&nettle_aes256, &nettle_sha256, 16, 16, 16, NULL},
+    [AES_256_CBC_SHA256] = {&nettle_aes256, &nettle_hmac_sha256, 16, 16, 16, NULL},
     [DES] = {&sv_des, NULL, 8, 8, 0, "DES is weak: its 56-bit key falls to a search" UNTAGGED},
     [DES3] = {&sv_des3, NULL, 8, 8, 0, DES3_FAULT UNTAGGED},
-    [NULL_SHA1] = {NULL, &nettle_sha1, 0, 4, 12,
+    [NULL_SHA1] = {NULL, &nettle_hmac_sha1, 0, 4, 12,
                    "The NULL cipher is weak: it hides nothing, and anyone can listen" INSTEAD},
-    [DES3_SHA1] = {&sv_des3, &nettle_sha1, 8, 8, 12, DES3_FAULT INSTEAD},
+    [DES3_SHA1] = {&sv_des3, &nettle_hmac_sha1, 8, 8, 12, DES3_FAULT INSTEAD},
 };
 
 typedef enum { CARRIES_RTP, CARRIES_CIPSEC, CARRIES_BYTES } Cargo;
 
 typedef union {
-  struct sha1_ctx sha1;
-  struct sha256_ctx sha256;
-} Hash;
+  struct hmac_sha1_ctx sha1;
+  struct hmac_sha256_ctx sha256;
+} Mac;
 
 typedef struct {
   const Transform *transform;
   Cargo cargo;
   uint32_t spi;
   uint8_t dscp, salt[GCM_SALT];
-  Hash outer, inner, hash;
+  Mac mac;
   union {
     struct gcm_aes256_ctx gcm;
     SvCbc cbc;
@@ -90,10 +89,9 @@ static bool start(void *opaque, const SvKeyContext *context) {
   }
   if (transform->cbc)
     sv_cbc_start(&state->cbc, transform->cbc, context);
-  if (transform->hash) {
-    sv_derive(context, "tag", key, transform->hash->digest_size);
-    hmac_set_key(&state->outer, &state->inner, &state->hash, transform->hash,
-                 transform->hash->digest_size, key);
+  if (transform->mac) {
+    sv_derive(context, "tag", key, transform->mac->key_size);
+    transform->mac->set_key(&state->mac, key);
   }
   sv_wipe(&key);
   return true;
@@ -106,8 +104,8 @@ static void log_keys(const SvKeyContext *context, GString *line) {
     sv_log_derived(context, "cipher", AES256_KEY_SIZE + GCM_SALT, "encryption-key", line);
   if (transform->cbc)
     sv_log_derived(context, "cipher", transform->cbc->key_size, "encryption-key", line);
-  if (transform->hash)
-    sv_log_derived(context, "tag", transform->hash->digest_size, "authentication-key", line);
+  if (transform->mac)
+    sv_log_derived(context, "tag", transform->mac->key_size, "authentication-key", line);
 }
 
 /* RFC 4106: the nonce is the salt and the IV, and the associated data is the header. */
@@ -121,9 +119,8 @@ static void begin_gcm(State *state, const uint8_t *header) {
 
 static void compute_hmac(State *state, const uint8_t *header, SvPacket text, uint8_t *tag) {
   const Transform *transform = state->transform;
-  hmac_update(&state->hash, transform->hash, (size_t)(text.data - header) + text.size, header);
-  hmac_digest(&state->outer, &state->inner, &state->hash, transform->hash, transform->tag_size,
-              tag);
+  transform->mac->update(&state->mac, (size_t)(text.data - header) + text.size, header);
+  sv_mac_tag(transform->mac, &state->mac, transform->tag_size, tag);
 }
 
 static void protect(State *state, SvLabel label, uint8_t *header, SvPacket text) {
@@ -133,7 +130,7 @@ static void protect(State *state, SvLabel label, uint8_t *header, SvPacket text)
     sv_put64(header + HEADER_SIZE, label.index + 1);
     begin_gcm(state, header);
     gcm_aes256_encrypt(&state->gcm, text.size, text.data, text.data);
-    gcm_aes256_digest(&state->gcm, transform->tag_size, tag);
+    sv_gcm_aes256_digest(&state->gcm, tag);
   }
   if (transform->cbc) {
     uint8_t iv[SV_LARGEST_BLOCK];
@@ -141,7 +138,7 @@ static void protect(State *state, SvLabel label, uint8_t *header, SvPacket text)
     memcpy(header + HEADER_SIZE, iv, transform->iv_size);
     sv_cbc_encrypt(&state->cbc, label, text);
   }
-  if (transform->hash)
+  if (transform->mac)
     compute_hmac(state, header, text, tag);
 }
 
@@ -151,9 +148,9 @@ static SvCipherResult unprotect(State *state, const uint8_t *header, SvPacket te
   if (is_gcm(transform)) {
     begin_gcm(state, header);
     gcm_aes256_decrypt(&state->gcm, text.size, text.data, text.data);
-    gcm_aes256_digest(&state->gcm, transform->tag_size, expected);
+    sv_gcm_aes256_digest(&state->gcm, expected);
   }
-  if (transform->hash)
+  if (transform->mac)
     compute_hmac(state, header, text, expected);
   if (!sv_same_secret(expected, text.data + text.size, transform->tag_size))
     return SV_CIPHER_FORGED;

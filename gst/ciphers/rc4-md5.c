@@ -3,6 +3,7 @@
 #include <nettle/arcfour.h>
 
 #include "ciphers/label.h"
+#include "core/digest.h"
 
 void sv_rc4_md5_start(SvRc4Md5 *state, const uint8_t key[SV_KEY_SIZE]) {
   hmac_md5_set_key(&state->packet_keys, SV_KEY_SIZE, key);
@@ -14,7 +15,7 @@ static void apply_stream(SvRc4Md5 *state, SvLabel label, uint8_t *data, size_t s
   struct arcfour_ctx rc4;
   sv_label_write(nonce, label);
   hmac_md5_update(&state->packet_keys, sizeof nonce, nonce);
-  hmac_md5_digest(&state->packet_keys, sizeof key, key);
+  sv_hmac_md5_digest(&state->packet_keys, key);
   arcfour_set_key(&rc4, sizeof key, key);
   arcfour_crypt(&rc4, size, data, data);
   sv_wipe(&key);
@@ -25,7 +26,7 @@ static void hash(const uint8_t *data, size_t size, uint8_t *out) {
   struct md5_ctx md5;
   md5_init(&md5);
   md5_update(&md5, size, data);
-  md5_digest(&md5, MD5_DIGEST_SIZE, out);
+  sv_md5_digest(&md5, out);
 }
 
 void sv_rc4_md5_seal(SvRc4Md5 *state, SvLabel label, uint8_t *body, size_t size) {

@@ -1,5 +1,7 @@
 #include "ciphers/trailer.h"
 
+#include "core/digest.h"
+
 const SvChoice sv_auth_choices[] = {
     {SV_AUTH_POLY1305, "poly1305", "A 16-byte Poly1305-AES tag"},
     {SV_AUTH_NONE, "none", "No tag, as in the paper: anyone can forge packets"},
@@ -48,7 +50,7 @@ static void compute_tag(SvTrailer *trailer, SvLabel label, const SvPacket *packe
   sv_nonce_block(nonce, label);
   poly1305_aes_set_nonce(&trailer->mac, nonce);
   poly1305_aes_update(&trailer->mac, packet->size, packet->data);
-  poly1305_aes_digest(&trailer->mac, POLY1305_AES_DIGEST_SIZE, tag);
+  sv_poly1305_aes_digest(&trailer->mac, tag);
 }
 
 void sv_trailer_append(SvTrailer *trailer, SvLabel label, SvPacket *packet) {

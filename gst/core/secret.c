@@ -1,10 +1,10 @@
 #include "core/secret.h"
 
 #include <glib.h>
-#include <nettle/hmac.h>
 #include <nettle/memops.h>
 
 #include "core/bytes.h"
+#include "core/digest.h"
 
 void sv_free_secret(void *secret, size_t size) {
   if (secret)
@@ -20,32 +20,25 @@ void sv_extract(uint8_t out[SV_KEY_SIZE], const uint8_t salt[SV_KEY_SIZE], const
                 size_t input_size) {
   struct hmac_sha256_ctx hmac;
   hmac_sha256_set_key(&hmac, SV_KEY_SIZE, salt);
-  if (input_size > 0)
-    hmac_sha256_update(&hmac, input_size, input);
-  hmac_sha256_digest(&hmac, SV_KEY_SIZE, out);
+  sv_hkdf_extract(&nettle_hmac_sha256, &hmac, input_size, input ? input : (const uint8_t *)"", out);
   sv_wipe(&hmac);
 }
 
-/* nettle's hkdf_expand wants the info in one piece, and casts of function pointers. */
 void sv_expand(uint8_t *out, size_t size, const uint8_t key[SV_KEY_SIZE], const char *label,
                const void *context, size_t context_size) {
+  const struct nettle_mac *mac = &nettle_hmac_sha256;
   struct hmac_sha256_ctx hmac;
-  uint8_t block[SHA256_DIGEST_SIZE];
-  g_assert(size <= 255 * sizeof block);
-  hmac_sha256_set_key(&hmac, SV_KEY_SIZE, key);
-  for (size_t done = 0; done < size; done += sizeof block) {
-    uint8_t number = (uint8_t)(done / sizeof block + 1);
-    if (done > 0)
-      hmac_sha256_update(&hmac, sizeof block, block);
-    hmac_sha256_update(&hmac, strlen(label) + 1, (const uint8_t *)label);
-    if (context_size > 0)
-      hmac_sha256_update(&hmac, context_size, context);
-    hmac_sha256_update(&hmac, 1, &number);
-    hmac_sha256_digest(&hmac, sizeof block, block);
-    memcpy(out + done, block, MIN(sizeof block, size - done));
-  }
+  g_assert(size <= 255 * mac->digest_size);
+  size_t label_size = strlen(label) + 1;
+  uint8_t *info = g_malloc(label_size + context_size);
+  memcpy(info, label, label_size);
+  if (context_size > 0)
+    memcpy(info + label_size, context, context_size);
+  mac->set_key(&hmac, key);
+  hkdf_expand(&hmac, mac->update, mac->digest, mac->digest_size, label_size + context_size, info,
+              size, out);
   sv_wipe(&hmac);
-  sv_wipe(&block);
+  sv_free_secret(info, label_size + context_size);
 }
 
 static void fill_from_system(void *user G_GNUC_UNUSED, uint8_t *out, size_t size) {

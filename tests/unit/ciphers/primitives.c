@@ -1,15 +1,13 @@
 /* Published answers for every primitive that a cipher here is built on. */
 #include <glib.h>
 #include <nettle/arcfour.h>
-#include <nettle/gcm.h>
-#include <nettle/hmac.h>
-#include <nettle/poly1305.h>
 
 #include "ciphers/primitives/aes-cm.h"
 #include "ciphers/primitives/idea.h"
 #include "ciphers/primitives/legacy.h"
 #include "ciphers/primitives/tea.h"
 #include "core/bytes.h"
+#include "core/digest.h"
 #include "core/secret.h"
 
 #define ZEROS_16 "00000000000000000000000000000000"
@@ -130,29 +128,30 @@ static void srtp_counter_mode_and_derivation(void) {
 
 /* The hash of "abc", and the second case of RFC 2202 and RFC 4231. */
 static void hashes_and_hmacs(void) {
-  static const struct {
-    const struct nettle_hash *hash;
-    const char *digest, *hmac;
-  } answers[] = {
-      {&nettle_md5, "900150983cd24fb0d6963f7d28e17f72", "750c783e6ab0b503eaa86e310a5db738"},
-      {&nettle_sha1, "a9993e364706816aba3e25717850c26c9cd0d89d",
-       "effcdf6ae5eb2fa2d27416d5f184df9c259a7c79"},
-      {&nettle_sha256, "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad",
-       "5bdcc146bf60754e6a042426089575c75a003f089d2739839dec58b964ec3843"},
-  };
-  for (size_t i = 0; i < G_N_ELEMENTS(answers); i++) {
-    const struct nettle_hash *hash = answers[i].hash;
-    struct sha256_ctx outer, inner, state;
-    Bytes out;
-    hash->init(&state);
-    hash->update(&state, 3, (const uint8_t *)"abc");
-    hash->digest(&state, hash->digest_size, out.at);
-    assert_hex(out.at, answers[i].digest);
-    hmac_set_key(&outer, &inner, &state, hash, 4, (const uint8_t *)"Jefe");
-    hmac_update(&state, hash, 28, (const uint8_t *)"what do ya want for nothing?");
-    hmac_digest(&outer, &inner, &state, hash, hash->digest_size, out.at);
-    assert_hex(out.at, answers[i].hmac);
-  }
+  const uint8_t *question = (const uint8_t *)"what do ya want for nothing?";
+  Bytes out;
+#define CHECK(name, digest, hmac)                                                                  \
+  struct name##_ctx name;                                                                          \
+  name##_init(&(name));                                                                            \
+  name##_update(&(name), 3, (const uint8_t *)"abc");                                               \
+  sv_##name##_digest(&(name), out.at);                                                             \
+  assert_hex(out.at, digest);                                                                      \
+  struct hmac_##name##_ctx hmac_##name;                                                            \
+  hmac_##name##_set_key(&hmac_##name, 4, (const uint8_t *)"Jefe");                                 \
+  hmac_##name##_update(&hmac_##name, 28, question);                                                \
+  sv_hmac_##name##_digest(&hmac_##name, out.at);                                                   \
+  assert_hex(out.at, hmac)
+  CHECK(md5, "900150983cd24fb0d6963f7d28e17f72", "750c783e6ab0b503eaa86e310a5db738");
+  CHECK(sha1, "a9993e364706816aba3e25717850c26c9cd0d89d",
+        "effcdf6ae5eb2fa2d27416d5f184df9c259a7c79");
+  CHECK(sha256, "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad",
+        "5bdcc146bf60754e6a042426089575c75a003f089d2739839dec58b964ec3843");
+
+  /* A short tag leaves what follows it alone. */
+  out = (Bytes){0};
+  hmac_sha256_update(&hmac_sha256, 28, question);
+  sv_mac_tag(&nettle_hmac_sha256, &hmac_sha256, 4, out.at);
+  assert_hex(out.at, "5bdcc14600000000");
 }
 
 /* RFC 6229 */
@@ -172,7 +171,7 @@ static void poly1305_aes(void) {
   poly1305_aes_set_key(&context, key.at);
   poly1305_aes_set_nonce(&context, nonce.at);
   poly1305_aes_update(&context, 2, text.at);
-  poly1305_aes_digest(&context, 16, text.at);
+  sv_poly1305_aes_digest(&context, text.at);
   assert_hex(text.at, "f4c633c3044fc145f84f335cb81953de");
 }
 
@@ -183,7 +182,7 @@ static void aes_gcm(void) {
   gcm_aes256_set_key(&context, zeros.at);
   gcm_aes256_set_iv(&context, 12, zeros.at);
   gcm_aes256_encrypt(&context, 16, out.at, zeros.at);
-  gcm_aes256_digest(&context, 16, out.at + 16);
+  sv_gcm_aes256_digest(&context, out.at + 16);
   assert_hex(out.at, "cea7403d4d606b6e074ec5d3baf39d18d0d1c8a799996bf0265b98b5d48ab919");
 }
 

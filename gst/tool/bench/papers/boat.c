@@ -1,8 +1,8 @@
 /* Aldini and others, "On Securing Real-Time Speech Transmission over the Internet": what security
  * adds to the packets of BoAT and of three other tools. */
-#include <nettle/md5.h>
 
 #include "ciphers/rc4-md5.h"
+#include "core/digest.h"
 #include "core/rtp.h"
 #include "link/control.h"
 #include "tool/bench/costs.h"
@@ -67,7 +67,7 @@ static void hash_voice(void *state) {
   struct md5_ctx md5;
   md5_init(&md5);
   md5_update(&md5, VOICE_SIZE, steps->bytes);
-  md5_digest(&md5, MD5_DIGEST_SIZE, steps->bytes + VOICE_SIZE);
+  sv_md5_digest(&md5, steps->bytes + VOICE_SIZE);
 }
 
 static void hash_and_encrypt_voice(void *state) {

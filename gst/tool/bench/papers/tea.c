@@ -1,7 +1,7 @@
 /* The paper on securing VoIP with TEA, section 5. Its ciphers have no tag, so neither do these. */
-#include <nettle/gcm.h>
 
 #include "ciphers/primitives/tea.h"
+#include "core/digest.h"
 #include "core/rtp.h"
 #include "tool/bench/crypto_engine.h"
 #include "tool/bench/link.h"
@@ -132,7 +132,7 @@ static void run_gcm(void *state) {
   Primitive *primitive = state;
   gcm_aes256_set_iv(&primitive->gcm, GCM_IV_SIZE, primitive->tag);
   gcm_aes256_encrypt(&primitive->gcm, VOICE_SIZE, primitive->voice, primitive->voice);
-  gcm_aes256_digest(&primitive->gcm, GCM_DIGEST_SIZE, primitive->tag);
+  sv_gcm_aes256_digest(&primitive->gcm, primitive->tag);
 }
 
 void sv_tea_primitives(SvBench *bench) {
