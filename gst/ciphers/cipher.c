@@ -1,5 +1,7 @@
 #include "ciphers/cipher.h"
 
+#include "core/vault.h"
+
 #include "core/rtp.h"
 
 static int option_count(const SvCipher *cipher) {
@@ -100,10 +102,10 @@ bool sv_is_rtp_or_rtcp(const SvPacket *packet) {
 
 void *sv_cipher_state_new(const SvKeyContext *context) {
   const SvCipher *cipher = context->suite->cipher;
-  void *state = g_malloc0(cipher->state_size);
+  void *state = sv_vault_alloc(cipher->state_size);
   if (cipher->start(state, context))
     return state;
-  sv_free_secret(state, cipher->state_size);
+  sv_vault_free(state);
   return NULL;
 }
 
@@ -112,5 +114,5 @@ void sv_cipher_state_free(const SvCipher *cipher, void *state) {
     return;
   if (cipher->stop)
     cipher->stop(state);
-  sv_free_secret(state, cipher->state_size);
+  sv_vault_free(state);
 }

@@ -1,1 +1,1 @@
-logic_sources += files('rtp.c', 'secret.c', 'text.c')
+logic_sources += files('error.c', 'input.c', 'output.c', 'rtp.c', 'secret.c', 'text.c', 'vault.c')

@@ -1,159 +1,60 @@
 #include "core/text.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/secret.h"
 
 #define BOM 0xfeff
 #define ZERO_WIDTH_SPACE 0x200b
+#define CONTROL_Z 0x1a
 
-G_DEFINE_QUARK(securevoice_error, sv_error)
-
-bool sv_fail(GError **error, const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  g_propagate_error(error, g_error_new_valist(SV_ERROR, 0, format, arguments));
-  va_end(arguments);
-  return false;
-}
-
-static SvText *text_with_room(size_t capacity) {
-  SvText *text = g_malloc0(sizeof *text + capacity + 1);
-  text->capacity = capacity;
+/* NULL unless it is UTF-16 with a BOM. Not iconv, which leaves copies that cannot be wiped. */
+static SvText *from_utf16(const SvText *bytes) {
+  g_autoptr(SvText) copy = sv_text_new(bytes->data, bytes->size);
+  const gunichar2 *units = (const gunichar2 *)copy->data;
+  if (bytes->size < 2 || bytes->size % 2 != 0)
+    return NULL;
+  if (units[0] != BOM)
+    swab(bytes->data, copy->data, (ssize_t)bytes->size);
+  glong count = (glong)bytes->size / 2, used = 0, size = 0;
+  char *utf8 = units[0] == BOM ? g_utf16_to_utf8(units, count, &used, &size, NULL) : NULL;
+  SvText *text = utf8 && used == count ? sv_text_new(utf8, size) : NULL;
+  sv_free_secret(utf8, size);
   return text;
 }
 
-SvText *sv_text_new(const void *bytes, size_t size) {
-  SvText *text = text_with_room(size);
-  if (size > 0)
-    memcpy(text->data, bytes, size);
-  text->size = size;
-  return text;
-}
-
-void sv_text_free(SvText *text) {
-  if (text)
-    sv_free_secret(text, sizeof *text + text->capacity);
-}
-
-static SvText *read_all(int file, size_t limit, bool *exposed, GError **error) {
-  struct stat status;
-  if (fstat(file, &status) == 0 && S_ISDIR(status.st_mode)) {
-    sv_fail(error, "it is a folder");
-    return NULL;
-  }
-  bool regular = S_ISREG(status.st_mode);
-  if (exposed)
-    *exposed = regular && status.st_mode & (S_IRGRP | S_IROTH);
-  size_t expected = regular && status.st_size > 0 ? MIN((size_t)status.st_size, limit) : limit;
-  g_autoptr(SvText) text = text_with_room(expected + 1);
-  for (ssize_t count = 1; count != 0 && text->size < text->capacity;) {
-    count = read(file, text->data + text->size, text->capacity - text->size);
-    if (count < 0 && errno != EINTR) {
-      sv_fail(error, "it cannot be read (%s)", g_strerror(errno));
-      return NULL;
-    }
-    text->size += MAX(count, 0);
-  }
-  if (text->size > limit) {
-    sv_fail(error, "it is larger than the limit of %zu bytes", limit);
-    return NULL;
-  }
-  return g_steal_pointer(&text);
-}
-
-SvText *sv_text_read_file(const char *path, size_t limit, bool *exposed, GError **error) {
-  int file = open(path, O_RDONLY | O_CLOEXEC);
-  if (file < 0) {
-    sv_fail(error, errno == ENOENT ? "there is no such file" : "it cannot be opened (%s)",
-            g_strerror(errno));
-    return NULL;
-  }
-  SvText *text = read_all(file, limit, exposed, error);
-  close(file);
-  return text;
-}
-
-typedef struct {
-  const uint8_t *at, *end;
-  int width; /* of a code unit */
-  bool big_endian;
-} Source;
-
-/* Without a BOM, wide text shows in where its zero bytes stand. */
-static Source detect_encoding(const SvText *bytes) {
-  const uint8_t *data = (const uint8_t *)bytes->data;
-  Source source = {.at = data, .end = data + bytes->size, .width = 1};
-  if (bytes->size >= 4 && (!memcmp(data, "\xff\xfe\0\0", 4) || !memcmp(data, "\0\0\xfe\xff", 4))) {
-    source.width = 4;
-    source.big_endian = data[0] == 0;
-  } else if (bytes->size >= 2 && (!memcmp(data, "\xff\xfe", 2) || !memcmp(data, "\xfe\xff", 2))) {
-    source.width = 2;
-    source.big_endian = data[0] == 0xfe;
-  } else if (bytes->size % 2 == 0) {
-    size_t zeros[2] = {0};
-    for (size_t i = 0; i < bytes->size; i++)
-      zeros[i % 2] += data[i] == 0;
-    source.width = MAX(zeros[0], zeros[1]) > bytes->size / 4 ? 2 : 1;
-    source.big_endian = zeros[0] > zeros[1];
-  }
-  return source;
-}
-
-static gunichar next_unit(Source *source) {
-  if (source->end - source->at < source->width)
-    return 0;
-  gunichar unit = 0;
-  for (int i = 0; i < source->width; i++)
-    unit = unit << 8 | source->at[source->big_endian ? i : source->width - 1 - i];
-  source->at += source->width;
-  return unit;
-}
-
-/* 0 for anything that is not a character. */
-static gunichar next_character(Source *source) {
-  gunichar character;
-  if (source->width == 1) {
-    character = g_utf8_get_char_validated((const char *)source->at, source->end - source->at);
-    source->at = (const uint8_t *)g_utf8_next_char(source->at);
-  } else {
-    character = next_unit(source);
-    if (source->width == 2 && (character & 0xfc00) == 0xd800) {
-      gunichar low = next_unit(source);
-      character =
-          (low & 0xfc00) == 0xdc00 ? 0x10000 + ((character & 0x3ff) << 10) + (low & 0x3ff) : 0;
-    }
-  }
-  return g_unichar_validate(character) ? character : 0;
-}
-
-SvText *sv_text_decode(const SvText *bytes, GError **error) {
-  SvText *text = text_with_room(2 * bytes->size);
-  Source source = detect_encoding(bytes);
-  int line = 1;
-  for (gunichar previous = 0; source.at < source.end;) {
-    gunichar character = next_character(&source);
-    if (character == 0) {
-      sv_text_free(text);
-      sv_fail(error, "it is not text in UTF-8 or UTF-16, from line %d on", line);
-      return NULL;
-    }
+static SvText *tidied(const SvText *utf8) {
+  SvText *text = sv_text_with_room(utf8->size);
+  gunichar previous = 0;
+  for (const char *at = utf8->data; *at; at = g_utf8_next_char(at)) {
+    gunichar character = g_utf8_get_char(at);
     /* Joined files have a BOM in the middle, and DOS ended files with Ctrl-Z. */
     bool dropped = character == BOM || (character == '\n' && previous == '\r') ||
-                   (character == 0x1a && source.at == source.end);
+                   (character == CONTROL_Z && !at[1]);
     /* Nobody can see which kind of space a word processor has put in. */
     gunichar plain = character == '\r'                                        ? '\n'
                      : g_unichar_type(character) == G_UNICODE_SPACE_SEPARATOR ? ' '
                                                                               : character;
     if (!dropped)
       text->size += g_unichar_to_utf8(plain, text->data + text->size);
-    line += !dropped && plain == '\n';
     previous = character;
   }
   return text;
+}
+
+SvText *sv_text_decode(const SvText *bytes, GError **error) {
+  g_autoptr(SvText) converted = from_utf16(bytes);
+  const SvText *utf8 = converted ? converted : bytes;
+  const char *fault;
+  if (g_utf8_validate_len(utf8->data, utf8->size, &fault))
+    return tidied(utf8);
+  int line = 1;
+  for (const char *at = utf8->data; at < fault; at++)
+    line += *at == '\n';
+  sv_fail(error,
+          "it is not text in UTF-8 or in UTF-16 with a BOM, from line %d on. Save it as UTF-8",
+          line);
+  return NULL;
 }
 
 static bool is_blank(const char *at) {

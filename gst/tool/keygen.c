@@ -1,7 +1,7 @@
 #include <errno.h>
-#include <fcntl.h>
 #include <unistd.h>
 
+#include "core/output.h"
 #include "link/keying/key_text.h"
 #include "tool/command.h"
 
@@ -9,7 +9,8 @@ extern const SvCommand sv_keygen_command;
 
 static gboolean write_line(int file, const char *text) {
   size_t size = strlen(text);
-  return write(file, text, size) == (ssize_t)size && write(file, "\n", 1) == 1 && fsync(file) == 0;
+  return sv_output_write(file, text, size) == size && sv_output_write(file, "\n", 1) == 1 &&
+         fsync(file) == 0;
 }
 
 static SvExit run(int argc, char **argv) {
@@ -20,13 +21,10 @@ static SvExit run(int argc, char **argv) {
   if (!sv_command_parse(&sv_keygen_command, options, &argc, &argv, 1, 1))
     return SV_EXIT_USAGE;
   const char *path = argv[1];
-  int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  g_autoptr(GError) error = NULL;
+  int file = sv_output_open(path, &sv_key_output, SV_OUTPUT_NEW, &error);
   if (file < 0) {
-    if (errno == EEXIST)
-      sv_complain("%s exists, and a key is never overwritten. Remove it or choose another name.",
-                  path);
-    else
-      sv_complain("cannot create %s: %s.", path, g_strerror(errno));
+    sv_complain("cannot create %s: %s.", path, error->message);
     return SV_EXIT_FAILED;
   }
   uint8_t key[SV_KEY_SIZE];

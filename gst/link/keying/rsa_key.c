@@ -2,6 +2,8 @@
 
 #include <nettle/bignum.h>
 
+#include "core/vault.h"
+
 enum { SALT_SIZE = SHA256_DIGEST_SIZE, MOST_EXPONENT_BITS = 64 };
 
 static void nettle_random(void *random, size_t size, uint8_t *out) {
@@ -21,14 +23,29 @@ SvRsaKey *sv_rsa_key_new(void) {
   return key;
 }
 
+static void move_to_vault(SvRsaKey *key) {
+  struct rsa_private_key *secret = &key->private_part;
+  mpz_ptr numbers[] = {secret->d, secret->p, secret->q, secret->a, secret->b, secret->c};
+  size_t total = 1; /* GMP reads one limb even of zero */
+  for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+    total += mpz_size(numbers[i]);
+  mp_limb_t *limbs = key->private_limbs = sv_vault_alloc(total * sizeof *limbs);
+  for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
+    size_t count = mpz_size(numbers[i]);
+    memcpy(limbs, mpz_limbs_read(numbers[i]), count * sizeof *limbs);
+    wipe_number(numbers[i]);
+    mpz_clear(numbers[i]);
+    mpz_roinit_n(numbers[i], limbs, (mp_size_t)count);
+    limbs += count;
+  }
+}
+
 void sv_rsa_key_free(SvRsaKey *key) {
   if (!key)
     return;
-  struct rsa_private_key *secret = &key->private_part;
-  mpz_ptr numbers[] = {secret->d, secret->p, secret->q, secret->a, secret->b, secret->c};
-  for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
-    wipe_number(numbers[i]);
-  rsa_private_key_clear(secret);
+  if (!key->private_limbs)
+    move_to_vault(key);
+  sv_vault_free(key->private_limbs);
   rsa_public_key_clear(&key->public_part);
   g_free(key);
 }
@@ -45,6 +62,7 @@ bool sv_rsa_key_prepare(SvRsaKey *key, GError **error) {
       (mpz_sgn(key->private_part.p) != 0 && (!rsa_private_key_prepare(&key->private_part) ||
                                              key->private_part.size != public_part->size)))
     return sv_fail(error, "its RSA key is damaged");
+  move_to_vault(key);
 
   uint8_t numbers[MOST_EXPONENT_BITS / 8 + SV_MAX_RSA_SIZE];
   nettle_mpz_get_str_256(MOST_EXPONENT_BITS / 8, numbers, public_part->e);

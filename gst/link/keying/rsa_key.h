@@ -12,6 +12,7 @@
 typedef struct {
   struct rsa_public_key public_part; /* its `size` is that of a signature and of a ciphertext */
   struct rsa_private_key private_part;
+  mp_limb_t *private_limbs; /* in the vault; once prepared, the private part only points here */
   uint8_t fingerprint[SV_KEY_SIZE];
 } SvRsaKey;
 

@@ -75,6 +75,11 @@ bool sv_credentials_set_passphrase(SvCredentials *credentials, const SvText *byt
     if (g_ascii_iscntrl(line->data[i]) && line->data[i] != '\t')
       return sv_fail(error, "it holds a control character, which the other end could not type");
   g_autoptr(SvText) passphrase = normalized(line);
+  if (g_utf8_strlen(passphrase->data, -1) < SV_MIN_PASSPHRASE)
+    return sv_fail(
+        error,
+        "its passphrase is too easy to guess. Choose one of %d characters or more, at both ends",
+        SV_MIN_PASSPHRASE);
   if (crypto_pwhash(credentials->secret, SV_KEY_SIZE, passphrase->data, passphrase->size,
                     (const uint8_t *)ARGON2_SALT, ARGON2_PASSES, ARGON2_MEMORY,
                     crypto_pwhash_ALG_ARGON2ID13) != 0)

@@ -3,6 +3,8 @@
 
 #include "link/keying/keying.h"
 
+#define SV_MIN_PASSPHRASE 8 /* characters */
+
 /* Each of these also sets `credentials->keying`. */
 bool sv_credentials_set_key(SvCredentials *credentials, const SvText *bytes, GError **error);
 /* Runs Argon2id, which takes 64 MiB for a moment. */

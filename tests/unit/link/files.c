@@ -15,13 +15,13 @@ static SvText *text_of(const char *text) {
 
 /* Every way to save `text`, whose lines end in "\n". */
 static GPtrArray *saved_forms(const char *text) {
-  static const char *const encodings[] = {"UTF-8", "UTF-16LE", "UTF-16BE", "UTF-32LE"};
+  static const char *const encodings[] = {"UTF-8", "UTF-16LE", "UTF-16BE"};
   static const char *const line_ends[] = {"\n", "\r\n", "\r", " \t\r\n\r\n", "\xc2\xa0\n  "};
   GPtrArray *forms = g_ptr_array_new();
   g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
   for (size_t end = 0; end < G_N_ELEMENTS(line_ends); end++)
     for (size_t encoding = 0; encoding < G_N_ELEMENTS(encodings); encoding++)
-      for (int bom = encoding == 3; bom < 2; bom++) {
+      for (int bom = encoding > 0; bom < 2; bom++) {
         g_autofree char *joined = g_strjoinv(line_ends[end], lines);
         g_autofree char *marked = g_strconcat(bom ? BOM : "", joined, NULL);
         gsize size;
@@ -68,8 +68,8 @@ static void passphrases_in_every_form(void) {
   g_assert_false(sv_same_secret(composed.secret, other.secret, SV_KEY_SIZE));
   g_autoptr(GPtrArray) forms = saved_forms("\ncafe\xcc\x81\xc2\xa0\xf0\x9f\x94\x91 horse\n");
   for (guint form = 0; form < forms->len; form++) {
-    /* Argon2id is slow, and every fourth form still covers each encoding and line end. */
-    if (form % 4 != 0) {
+    /* Argon2id is slow, and every third form still covers each encoding and line end. */
+    if (form % 3 != 0) {
       sv_text_free(forms->pdata[form]);
       continue;
     }
@@ -111,6 +111,11 @@ static void mistakes_are_named(void) {
       {'k', IDENTITY, "identity-file"},
       {'k', "sv2-key:" KEY, "later release"},
       {'p', "one\ntwo\n", "2 lines"},
+      {'p', "1\n", "8 characters"},
+      {'p',
+       "  \xc3\xa9\xc3\xa9\xc3\xa9\xc3\xa9"
+       "567  ",
+       "8 characters"},
       {'p', "caf\xe9", "UTF-8"},
       {'p', "\x1b[1mbold", "control character"},
       {'i', PUBLIC, "public key"},
@@ -120,7 +125,7 @@ static void mistakes_are_named(void) {
       {'a', "# one\r\nssh-ed25519 AAAA\r\n", "line 2: this is not a public key"},
       {'a', "sv1-public:hSDwCYkw Bob", "line 1: this public key is cut"},
       {'a', PUBLIC " Bob" PUBLIC " Carol", "line 1: it holds a second key"},
-      {'a', "# one\r\n" PUBLIC " Zo\xeb\r\n", "UTF-16, from line 2 on"},
+      {'a', "# one\r\n" PUBLIC " Zo\xeb\r\n", "from line 2 on. Save it as UTF-8"},
       {'a', "\n-----BEGIN PUBLIC KEY-----\nAAAA\n", "line 2: its PEM block has no END"},
   };
   for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -134,6 +139,19 @@ static void mistakes_are_named(void) {
                                  : sv_authorized_parse(bytes, &error) != NULL);
     if (!strstr(error->message, cases[i].cause))
       g_test_fail_printf("'%s' does not name '%s'", error->message, cases[i].cause);
+  }
+}
+
+static void other_encodings_are_refused(void) {
+  static const char *const cases[][2] = {
+      {KEY, "UTF-16LE"}, {KEY, "UTF-16BE"}, {BOM KEY, "UTF-32LE"}, {BOM KEY, "UTF-32BE"}};
+  for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+    gsize size;
+    g_autofree char *saved = g_convert(cases[i][0], -1, cases[i][1], "UTF-8", NULL, &size, NULL);
+    g_autoptr(SvText) bytes = sv_text_new(saved, size);
+    g_autoptr(GError) error = NULL;
+    g_assert_null(sv_text_decode(bytes, &error));
+    g_assert_true(g_str_has_suffix(error->message, "Save it as UTF-8"));
   }
 }
 
@@ -154,6 +172,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/files/passphrases-in-every-form", passphrases_in_every_form);
   g_test_add_func("/files/identities-in-every-form", identities_and_authorized_keys_in_every_form);
   g_test_add_func("/files/mistakes-are-named", mistakes_are_named);
+  g_test_add_func("/files/other-encodings-are-refused", other_encodings_are_refused);
   g_test_add_func("/files/authorized-keys-have-a-limit", authorized_keys_have_a_limit);
   return g_test_run();
 }
