@@ -74,6 +74,8 @@ bool sv_llq_join(SvLlqJoiner *joiner, SvTime now, const uint8_t *datagram, size_
     join->state = SV_JOIN_DONE;
     *packet = (SvLlqPacket){SV_LLQ_BULK, .joined = true, .data = join->data, .size = join->reach};
   }
+  packet->numbered = header_size == SV_LLQ_CUT_HEADER;
+  packet->id = header.id;
   joiner->voice_packets += packet->lane == SV_LLQ_VOICE;
   joiner->bulk_packets += packet->lane == SV_LLQ_BULK;
   return true;

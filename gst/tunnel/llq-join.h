@@ -24,7 +24,9 @@ typedef struct {
 
 typedef struct {
   SvLlqLane lane;
-  bool joined;         /* else `data` points into the datagram */
+  bool joined; /* else `data` points into the datagram */
+  bool numbered;
+  uint16_t id;
   const uint8_t *data; /* valid until the next call */
   size_t size;
 } SvLlqPacket;

@@ -22,12 +22,17 @@ enum { FEW_DROPS = 10, RARE_DROPS_ONE_IN = 100, CROWDED = FEW_DROPS * RARE_DROPS
 /* Bulk waiting to be sent: enough to bridge its source's hiccups. */
 #define BULK_BYTES 3000
 #define BULK_TIME (20 * SV_MS)
+#define TALLY_INTERVAL (2 * SV_SECOND)
+/* The last tally comes in copies, far enough apart to outlast a burst of loss. */
+#define LAST_TALLIES 5
+#define LAST_TALLY_INTERVAL (50 * SV_MS)
 
 void sv_llq_init(SvLlq *llq, const SvLlqSettings *settings, void (*free_packet)(void *packet),
                  uint16_t first_id) {
   *llq = (SvLlq){.settings = *settings,
                  .free_packet = free_packet,
                  .bulk_id = first_id,
+                 .tally_due = SV_NEVER,
                  .asked_at = SV_LONG_AGO,
                  .link_free_at = SV_LONG_AGO,
                  .reserve_free_at = SV_LONG_AGO};
@@ -44,11 +49,19 @@ static void *pop(SvLlq *llq, SvLlqLane lane) {
   queue->first = (queue->first + 1) % SV_MAX_LLQ_QUEUE;
   queue->count--;
   queue->bytes -= entry->size;
-  llq->bulk_id += lane == SV_LLQ_BULK;
   return entry->packet;
 }
 
+static void count_bulk(SvLlq *llq, size_t size) {
+  llq->bulk_id++;
+  llq->tally.packets++;
+  llq->tally.bytes += size;
+  llq->tally_due = MIN(llq->tally_due, llq->asked_at + TALLY_INTERVAL);
+}
+
 static void drop(SvLlq *llq, SvLlqLane lane) {
+  if (lane == SV_LLQ_BULK && head(llq, lane)->sent > 0)
+    count_bulk(llq, head(llq, lane)->size);
   void *packet = pop(llq, lane);
   if (llq->free_packet)
     llq->free_packet(packet);
@@ -78,6 +91,8 @@ void sv_llq_add(SvLlq *llq, SvLlqLane lane, SvTime now, void *packet, size_t siz
   queue->entries[(queue->first + queue->count++) % SV_MAX_LLQ_QUEUE] =
       (SvLlqEntry){.packet = packet, .size = size, .arrival = now, .order = llq->arrivals++};
   queue->bytes += size;
+  if (lane == SV_LLQ_BULK)
+    llq->last_tallies = 0;
 }
 
 SvTime sv_llq_deadline(const SvLlq *llq) {
@@ -125,7 +140,7 @@ static SvTime time_on_link(size_t bytes, unsigned rate) {
 
 static void charge(SvLlq *llq, SvTime now, const SvLlqPiece *piece) {
   size_t bytes = llq->settings.overhead + piece->size +
-                 (sv_llq_is_whole(&piece->header) ? SV_LLQ_WHOLE_HEADER : SV_LLQ_CUT_HEADER);
+                 (piece->header.lane == SV_LLQ_VOICE ? SV_LLQ_WHOLE_HEADER : SV_LLQ_CUT_HEADER);
   SvTime start = CLAMP(MAX(llq->link_free_at, piece->arrival), now - CATCH_UP, now);
   llq->link_free_at = start + time_on_link(bytes, llq->settings.link_rate);
   if (piece->header.lane == SV_LLQ_BULK) {
@@ -142,10 +157,51 @@ static void charge(SvLlq *llq, SvTime now, const SvLlqPiece *piece) {
   llq->stats.longest_voice_wait = MAX(llq->stats.longest_voice_wait, now - piece->arrival);
 }
 
-bool sv_llq_take(SvLlq *llq, SvTime now, SvLlqPiece *piece) {
-  if (now < llq->asked_at) /* the caller has changed clocks */
+static void set_time(SvLlq *llq, SvTime now) {
+  if (now < llq->asked_at) { /* the caller has changed clocks */
     llq->link_free_at = llq->reserve_free_at = SV_LONG_AGO;
+    if (llq->tally_due != SV_NEVER)
+      llq->tally_due = now;
+  }
   llq->asked_at = now;
+}
+
+void sv_llq_end_bulk(SvLlq *llq) {
+  if (llq->tally.packets + llq->lanes[SV_LLQ_BULK].count > 0)
+    llq->last_tallies = LAST_TALLIES;
+}
+
+void sv_llq_forget_tally(SvLlq *llq) {
+  llq->tally = (SvLlqTally){0};
+  llq->tally_due = SV_NEVER;
+  llq->last_tallies = 0;
+}
+
+static bool is_finishing(const SvLlq *llq) {
+  return llq->last_tallies > 0 && llq->lanes[SV_LLQ_BULK].count == 0;
+}
+
+SvTime sv_llq_tally_deadline(const SvLlq *llq) {
+  bool at_once = is_finishing(llq) && llq->last_tallies == LAST_TALLIES;
+  return at_once ? llq->link_free_at : MAX(llq->tally_due, llq->link_free_at);
+}
+
+bool sv_llq_take_tally(SvLlq *llq, SvTime now, SvLlqTally *tally) {
+  set_time(llq, now);
+  bool voice_goes_first = llq->lanes[SV_LLQ_VOICE].count > 0 && has_reserve(llq, now);
+  if (voice_goes_first || now < sv_llq_tally_deadline(llq))
+    return false;
+  llq->tally.last = is_finishing(llq);
+  llq->last_tallies -= llq->tally.last;
+  llq->tally_due = is_finishing(llq) ? now + LAST_TALLY_INTERVAL : SV_NEVER;
+  llq->link_free_at =
+      now + time_on_link(llq->settings.overhead + SV_LLQ_TALLY_SIZE, llq->settings.link_rate);
+  *tally = llq->tally;
+  return true;
+}
+
+bool sv_llq_take(SvLlq *llq, SvTime now, SvLlqPiece *piece) {
+  set_time(llq, now);
   if (llq->settings.mode == SV_LLQ_PRIORITY)
     drop_stale_voice(llq, now);
   SvLlqLane lane = choose(llq, now);
@@ -161,6 +217,8 @@ bool sv_llq_take(SvLlq *llq, SvTime now, SvLlqPiece *piece) {
                         .size = size,
                         .arrival = entry->arrival};
   entry->sent += size;
+  if (piece->header.last && lane == SV_LLQ_BULK)
+    count_bulk(llq, entry->size);
   if (piece->header.last)
     pop(llq, lane);
   charge(llq, now, piece);

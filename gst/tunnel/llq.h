@@ -45,6 +45,9 @@ typedef struct {
   unsigned crowding; /* rises with each packet crowded out, and falls with each that is sent */
   uint64_t arrivals;
   uint16_t bulk_id;
+  SvLlqTally tally;
+  SvTime tally_due;
+  int last_tallies; /* copies that are still to be sent */
   SvTime asked_at, link_free_at;
   SvTime reserve_free_at; /* when voice would be through, had it only its reserved rate */
 } SvLlq;
@@ -73,6 +76,15 @@ bool sv_llq_is_crowded(const SvLlq *llq);
 
 /* Makes the peer's report of both lanes' datagrams into one of the voice, from before the queue. */
 void sv_llq_report_voice(SvLlq *llq, SvReport *report);
+
+/* Bulk has ended. Its last tally follows what still waits. More bulk takes that back. */
+void sv_llq_end_bulk(SvLlq *llq);
+/* Makes way for a new transfer. */
+void sv_llq_forget_tally(SvLlq *llq);
+
+/* Like the two below, for tallies. Ask for one before each piece. */
+SvTime sv_llq_tally_deadline(const SvLlq *llq);
+bool sv_llq_take_tally(SvLlq *llq, SvTime now, SvLlqTally *tally);
 
 /* When sv_llq_take() next has work, or SV_NEVER if both lanes are empty. */
 SvTime sv_llq_deadline(const SvLlq *llq);

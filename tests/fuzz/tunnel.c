@@ -2,7 +2,7 @@
  * whatever is restored must be what was compressed. */
 #include "fuzz/fuzz.h"
 #include "tunnel/cipsec.h"
-#include "tunnel/llq-join.h"
+#include "tunnel/llq-ledger.h"
 
 enum { RESTORE, COMPRESS_AND_RESTORE, COMPRESS_AND_LOSE, REQUEST, NEW_LINK, JOIN, ACTIONS };
 enum { COUNTED = 1, CHECKSUM = 2, ALWAYS_CONTEXT = 4, ALWAYS_COUNTER = 8, REFRESH = 16 };
@@ -12,6 +12,7 @@ typedef struct {
   SvCompressor *compressor;
   SvRestorer *restorer;
   SvLlqJoiner *joiner;
+  SvLlqLedger ledger;
   SvTime now;
   uint64_t counter;
   bool counted, forged;
@@ -68,11 +69,16 @@ static void compress(Tunnel *tunnel, const FuzzStep *step) {
 
 static void join(Tunnel *tunnel, const FuzzStep *step) {
   SvLlqPacket packet;
+  SvLlqTally tally;
+  if (sv_llq_tally_parse(step->data, step->size, &tally))
+    sv_llq_ledger_check(&tunnel->ledger, &tally);
   tunnel->joiner = tunnel->joiner ? tunnel->joiner : g_new0(SvLlqJoiner, 1);
   if (!sv_llq_join(tunnel->joiner, tunnel->now, step->data, step->size, &packet))
     return;
   g_assert_cmpuint(packet.size, <=, SV_MAX_LLQ_BULK);
   g_free(g_memdup2(packet.data, packet.size));
+  sv_llq_ledger_add(&tunnel->ledger, &packet);
+  g_assert_cmpuint(sv_llq_ledger_loss(&tunnel->ledger).bytes, <=, tunnel->ledger.tally.bytes);
 }
 
 static void take_step(Tunnel *tunnel, const FuzzStep *step) {

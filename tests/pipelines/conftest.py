@@ -4,6 +4,7 @@ import os
 import subprocess
 
 import pytest
+import release
 from processes import BUILD, TOOL, Process, launch_words
 
 os.environ["GST_PLUGIN_PATH"] = str(BUILD / "gst")
@@ -43,3 +44,9 @@ def securevoice(tmp_path):
 def key_file(tmp_path, securevoice):
     assert securevoice("keygen", "call.key").returncode == 0
     return tmp_path / "call.key"
+
+
+@pytest.fixture(scope="session")
+def released():
+    """The released build: its `tool`, and the `env` in which gst-launch loads its plugin."""
+    return release.build()

@@ -1,11 +1,12 @@
 """Header compression and the priority queue, sealed, between real processes."""
 
+import itertools
 import random
 import re
 import time
 
 import pytest
-from calls import ends
+from calls import Relay, ends
 from processes import free_port
 
 VOICE = (
@@ -72,13 +73,62 @@ def test_voice_over_its_rate_gets_a_warning(launch, rate):
     process.wait_for(f"Voice needs more than {rate}")
 
 
-def test_a_file_with_parts_missing_gets_a_warning(launch, tmp_path):
-    (tmp_path / "sent").write_bytes(bytes(12000))
-    process = launch(
-        "filesrc location=sent ! m.bulk llqmux name=m ! identity drop-probability=0.3"
-        " ! llqdemux name=d d.bulk ! fakesink async=false"
+def send_file(launch, tmp_path, is_lost, sender=None, receiver=None, blocksize=90, demux=""):
+    """Sends 3,000 bytes. `is_lost` gets the number of each media datagram. Returns the receiver."""
+    (tmp_path / "sent").write_bytes(random.Random(1).randbytes(3000))
+    port, control, numbers = free_port(), free_port(), itertools.count()
+    channel = "boatchannel address=127.0.0.1 key-file=call.key"
+    receiving = launch(
+        f"{channel} port={control} udpsrc address=127.0.0.1 port={port} ! boatdec"
+        f" ! llqdemux name=d {demux} d.bulk ! queue ! filesink location=received async=false",
+        env=receiver,
     )
-    assert process.wait() == 0 and process.output.count("Bulk data is being lost") == 1
+    receiving.wait_for("Link waiting")
+    with Relay(port, lambda datagram, _: None if is_lost(next(numbers)) else datagram) as path:
+        launch(
+            f"{channel} peer=127.0.0.1:{control} filesrc location=sent blocksize={blocksize}"
+            f" ! m.bulk llqmux name=m ! boatenc ! udpsink host=127.0.0.1 port={path.port}",
+            env=sender,
+        )
+        receiving.wait()
+    return receiving
+
+
+@pytest.mark.parametrize(
+    "lost, blocksize, amount",
+    [
+        ([0], 90, "; 90 bytes are missing; lost packets: 1."),
+        ([33, 34, 35], 90, "; 30 bytes are missing; lost packets: 1."),
+        ([3], 1000, "2000 bytes arrived; 1000 bytes are missing"),
+        (range(30, 99), 90, "2700 bytes arrived; the end never came"),
+    ],
+)
+def test_lost_bulk_data_fails_the_run(launch, key_file, tmp_path, lost, blocksize, amount):
+    receiver = send_file(launch, tmp_path, lambda number: number in lost, blocksize=blocksize)
+    assert receiver.wait() == 1
+    assert amount in receiver.wait_for("Bulk data was lost.*")[0]
+
+
+def test_loss_may_be_allowed(launch, key_file, tmp_path):
+    receiver = send_file(launch, tmp_path, lambda n: n == 5, demux="allow-bulk-loss=true")
+    assert receiver.wait() == 0 and "90 bytes are missing" in receiver.output
+
+
+@pytest.mark.parametrize("old", ["sender", "receiver"])
+@pytest.mark.parametrize("blocksize", [90, 1000])
+def test_a_file_crosses_to_and_from_the_release(
+    launch, key_file, tmp_path, released, old, blocksize
+):
+    end = send_file(launch, tmp_path, lambda _: False, blocksize=blocksize, **{old: released.env})
+    assert end.wait() == 0, end.output
+    assert (tmp_path / "received").read_bytes() == (tmp_path / "sent").read_bytes()
+
+
+def test_a_sender_whose_link_ends_first_fails(launch, tmp_path):
+    (tmp_path / "sent").write_bytes(bytes(30000))
+    line = "filesrc location=sent blocksize=90 ! m.bulk llqmux name=m ! fakesink num-buffers=10"
+    process = launch(f"{line} sync=false audiotestsrc is-live=true ! fakesink")
+    assert process.wait() == 1 and re.search("Only its first 9.0 bytes", process.output)
 
 
 def test_ratecontrol_keeps_voice_within_the_link(launch, key_file):

@@ -14,6 +14,9 @@
 #include "elements/tunnel/stages.h"
 #include "tunnel/cipsec.h"
 
+GST_DEBUG_CATEGORY_STATIC(debug);
+#define GST_CAT_DEFAULT debug
+
 enum { PROP_STATS = 1 };
 
 G_STATIC_ASSERT(SV_CIPSEC_NO_COUNTER == GST_BUFFER_OFFSET_NONE);
@@ -40,6 +43,11 @@ static GstFlowReturn chain(GstPad *pad G_GNUC_UNUSED, GstObject *parent, GstBuff
   SvRestoreVerdict verdict = sv_restore(self->restorer, &arrival, &packet);
   GST_OBJECT_UNLOCK(self);
   buffer = sv_packet_close(&open, packet.data, packet.size);
+  if (verdict.restored)
+    GST_LOG_OBJECT(self, "restored %zu bytes to %zu", open.size, packet.size);
+  else
+    GST_DEBUG_OBJECT(self, "dropped a packet%s",
+                     verdict.asks ? ", and asked for a full header" : "");
   if (verdict.asks)
     gst_pad_push_event(self->sink, sv_feedback_event_new(verdict.request, sizeof verdict.request));
   if (verdict.restored && !self->refused)
@@ -70,6 +78,7 @@ static gboolean restore_caps(GstCipsecDec *self, GstEvent *event) {
 }
 
 static void forget_contexts(GstCipsecDec *self) {
+  GST_DEBUG_OBJECT(self, "forgetting every context");
   GST_OBJECT_LOCK(self);
   sv_restorer_new_link(self->restorer);
   GST_OBJECT_UNLOCK(self);
@@ -119,6 +128,7 @@ static void sv_cipsec_dec_init(GstCipsecDec *self) {
 }
 
 static void sv_cipsec_dec_class_init(GstCipsecDecClass *klass) {
+  GST_DEBUG_CATEGORY_INIT(debug, "cipsecdec", 0, "Restoring RTP headers");
   GObjectClass *object_class = G_OBJECT_CLASS(klass);
   object_class->get_property = get_property;
   object_class->finalize = finalize;

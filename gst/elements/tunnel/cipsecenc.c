@@ -12,6 +12,9 @@
 #include "elements/tunnel/stages.h"
 #include "tunnel/cipsec.h"
 
+GST_DEBUG_CATEGORY_STATIC(debug);
+#define GST_CAT_DEFAULT debug
+
 enum { PROP_CONTEXT_ID = 1, PROP_SEQUENCE, PROP_CHECKSUM, PROP_REFRESH_INTERVAL, PROP_STATS };
 
 struct _GstCipsecEnc {
@@ -34,9 +37,12 @@ static GstFlowReturn chain(GstPad *pad G_GNUC_UNUSED, GstObject *parent, GstBuff
   GST_OBJECT_UNLOCK(self);
   buffer = sv_packet_close(&open, packet.data, packet.size);
   if (counter == SV_CIPSEC_NO_COUNTER) {
+    GST_DEBUG_OBJECT(self, "dropped a packet that is not RTP, or too large");
     gst_buffer_unref(buffer);
     return GST_FLOW_OK;
   }
+  GST_LOG_OBJECT(self, "packet %" G_GUINT64_FORMAT ": %zu bytes to %zu", counter, open.size,
+                 packet.size);
   GST_BUFFER_OFFSET(buffer) = counter;
   GST_BUFFER_OFFSET_END(buffer) = GST_BUFFER_OFFSET_NONE;
   return gst_pad_push(self->source, buffer);
@@ -66,6 +72,7 @@ static gboolean source_event(GstPad *pad, GstObject *parent, GstEvent *event) {
   GST_OBJECT_UNLOCK(self);
   if (!ours)
     return gst_pad_event_default(pad, parent, event);
+  GST_DEBUG_OBJECT(self, "the peer asks for a full header");
   gst_event_unref(event);
   return TRUE;
 }
@@ -130,6 +137,7 @@ static void sv_cipsec_enc_init(GstCipsecEnc *self) {
 }
 
 static void sv_cipsec_enc_class_init(GstCipsecEncClass *klass) {
+  GST_DEBUG_CATEGORY_INIT(debug, "cipsecenc", 0, "Compressing RTP headers");
   GObjectClass *object_class = G_OBJECT_CLASS(klass);
   object_class->set_property = set_property;
   object_class->get_property = get_property;

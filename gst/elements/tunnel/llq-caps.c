@@ -36,3 +36,16 @@ GstCaps *sv_llq_caps_of_lane(const GstCaps *joined, SvLlqLane lane) {
   }
   return caps;
 }
+
+void sv_llq_caps_set_transfer(GstCaps *joined, SvLlqTransfer transfer) {
+  if (transfer.id)
+    gst_caps_set_simple(joined, "transfer", G_TYPE_INT, transfer.id, "transfer-live",
+                        G_TYPE_BOOLEAN, transfer.live, NULL);
+}
+
+SvLlqTransfer sv_llq_caps_transfer(const GstCaps *joined) {
+  SvLlqTransfer transfer = {0};
+  gst_structure_get_int(gst_caps_get_structure(joined, 0), "transfer", &transfer.id);
+  gst_structure_get_boolean(gst_caps_get_structure(joined, 0), "transfer-live", &transfer.live);
+  return transfer;
+}

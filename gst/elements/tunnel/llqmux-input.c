@@ -42,6 +42,28 @@ static GstFlowReturn wait_for_turn(GstLlqMux *self, SvLlqLane lane, GstBuffer *b
   return flow;
 }
 
+static void wake_output(GstLlqMux *self) {
+  if (self->wait && self->awaits_tally)
+    gst_clock_id_unschedule(self->wait);
+  g_cond_broadcast(&self->changed);
+}
+
+static void begin_transfer(GstLlqMux *self, GstPad *pad) {
+  g_autoptr(GstQuery) query = gst_query_new_latency();
+  gboolean live = FALSE;
+  if (gst_pad_peer_query(pad, query))
+    gst_query_parse_latency(query, &live, NULL, NULL);
+  g_mutex_lock(&self->lock);
+  self->transfer = (SvLlqTransfer){g_random_int_range(1, 1 << 15) << 16 | self->llq.bulk_id, live};
+  GST_INFO_OBJECT(self, "%s transfer %08x begins", live ? "live" : "finite", self->transfer.id);
+  g_mutex_unlock(&self->lock);
+}
+
+static gboolean has_transfer(GstLlqMux *self) {
+  g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&self->lock);
+  return self->transfer.id != 0;
+}
+
 GstFlowReturn sv_llq_mux_chain(GstPad *pad, GstObject *parent, GstBuffer *input) {
   GstLlqMux *self = (GstLlqMux *)parent;
   g_autoptr(GstBuffer) buffer = input;
@@ -54,15 +76,18 @@ GstFlowReturn sv_llq_mux_chain(GstPad *pad, GstObject *parent, GstBuffer *input)
                      size, SV_MAX_LLQ_BULK);
     return GST_FLOW_ERROR;
   }
+  if (lane == SV_LLQ_BULK && !has_transfer(self))
+    begin_transfer(self, pad);
   g_mutex_lock(&self->lock);
   GstFlowReturn flow = wait_for_turn(self, lane, buffer);
   /* Unlike a bulk packet over its limit, such a one may have come from a network. */
   if (lane == SV_LLQ_VOICE && size > SV_MAX_PACKET - SV_LLQ_WHOLE_HEADER) {
+    GST_DEBUG_OBJECT(self, "dropped a voice packet of %zu bytes", size);
     self->llq.stats.voice_dropped++;
   } else if (flow == GST_FLOW_OK) {
     sv_llq_add(&self->llq, lane, (SvTime)gst_clock_get_time(self->clock),
                gst_sample_new(buffer, self->inputs[lane].caps, NULL, NULL), size);
-    g_cond_broadcast(&self->changed);
+    wake_output(self);
   }
   g_mutex_unlock(&self->lock);
   return flow;
@@ -103,7 +128,9 @@ gboolean sv_llq_mux_sink_event(GstPad *pad, GstObject *parent, GstEvent *event) 
     break;
   case GST_EVENT_EOS:
     input->ended = TRUE;
-    g_cond_broadcast(&self->changed);
+    if (lane_of(self, pad) == SV_LLQ_BULK)
+      sv_llq_end_bulk(&self->llq);
+    wake_output(self);
     break;
   default:
     break;

@@ -33,12 +33,16 @@ static GstCaps *caps_to_announce(GstLlqMux *self, const SvLlqPiece *piece, gbool
       caps && caps != *announced && !(*announced && gst_caps_is_equal(caps, *announced));
   if (caps)
     gst_caps_replace(announced, caps);
+  news |= self->transfer.id && !self->transfer_announced;
   if (!news && !starting)
     return NULL;
+  self->transfer_announced = self->transfer.id != 0;
   for (SvLlqLane lane = 0; lane < SV_LLQ_LANES; lane++)
     if (!self->announced[lane])
       gst_caps_replace(&self->announced[lane], self->inputs[lane].caps);
-  return sv_llq_caps_join(self->announced);
+  GstCaps *joined = sv_llq_caps_join(self->announced);
+  sv_llq_caps_set_transfer(joined, self->transfer);
+  return joined;
 }
 
 static gboolean inputs_have_ended(GstLlqMux *self) {
@@ -72,15 +76,39 @@ static Turn make_turn(GstLlqMux *self, const SvLlqPiece *piece) {
   return turn;
 }
 
+static Turn make_tally_turn(GstLlqMux *self, const SvLlqTally *tally) {
+  guint8 bytes[SV_LLQ_TALLY_SIZE];
+  sv_llq_tally_write(tally, bytes);
+  GST_DEBUG_OBJECT(self, "sent %" G_GUINT64_FORMAT " bulk bytes %s", tally->bytes,
+                   tally->last ? "in all" : "so far");
+  return (Turn){.buffer = gst_buffer_new_memdup(bytes, sizeof bytes)};
+}
+
+static gboolean take_turn(GstLlqMux *self, Turn *turn) {
+  SvTime now = (SvTime)gst_clock_get_time(self->clock);
+  guint64 dropped = self->llq.stats.voice_dropped;
+  SvLlqTally tally;
+  SvLlqPiece piece;
+  gboolean taken = TRUE;
+  if (self->started && sv_llq_take_tally(&self->llq, now, &tally))
+    *turn = make_tally_turn(self, &tally);
+  else if ((taken = sv_llq_take(&self->llq, now, &piece)))
+    *turn = make_turn(self, &piece);
+  if (self->llq.stats.voice_dropped > dropped)
+    GST_DEBUG_OBJECT(self, "dropped %" G_GUINT64_FORMAT " voice packets that waited too long",
+                     self->llq.stats.voice_dropped - dropped);
+  return taken;
+}
+
 static gboolean wait_for_turn(GstLlqMux *self, Turn *turn) {
   while (!self->stopping) {
-    SvLlqPiece piece;
     gboolean running = self->clock && !self->ended;
-    if (running && sv_llq_take(&self->llq, (SvTime)gst_clock_get_time(self->clock), &piece)) {
-      *turn = make_turn(self, &piece);
+    if (running && take_turn(self, turn))
       return TRUE;
-    }
     SvTime deadline = sv_llq_deadline(&self->llq);
+    self->awaits_tally = deadline == SV_NEVER;
+    if (self->awaits_tally && self->started)
+      deadline = sv_llq_tally_deadline(&self->llq);
     if (running && deadline != SV_NEVER) {
       sv_llq_mux_sleep(self, &self->wait, deadline);
     } else if (running && inputs_have_ended(self)) {
@@ -119,6 +147,21 @@ static GstFlowReturn push_turn(GstLlqMux *self, const Turn *turn) {
   return turn->buffer ? gst_pad_push(self->source, turn->buffer) : GST_FLOW_OK;
 }
 
+static void fail_if_cut_short(GstLlqMux *self) {
+  g_mutex_lock(&self->lock);
+  gboolean fails = self->transfer.id && !self->transfer.live && !self->transfer_failed &&
+                   (!self->inputs[SV_LLQ_BULK].ended || self->llq.lanes[SV_LLQ_BULK].count > 0);
+  guint64 sent = self->llq.tally.bytes;
+  self->transfer_failed |= fails;
+  g_mutex_unlock(&self->lock);
+  if (fails)
+    GST_ELEMENT_ERROR(self, STREAM, MUX,
+                      ("The link ended before the bulk data did. Only its first %" G_GUINT64_FORMAT
+                       " bytes were sent.",
+                       sent),
+                      (NULL));
+}
+
 static void send_next(gpointer element) {
   GstLlqMux *self = element;
   Turn turn;
@@ -130,6 +173,8 @@ static void send_next(gpointer element) {
     return;
   }
   GstFlowReturn flow = push_turn(self, &turn);
+  if (flow == GST_FLOW_EOS)
+    fail_if_cut_short(self);
   g_mutex_lock(&self->lock);
   self->flow = flow;
   if (flow != GST_FLOW_OK)

@@ -22,6 +22,8 @@ enum {
   PROP_STATS
 };
 
+GST_DEBUG_CATEGORY(sv_llq_mux_debug);
+
 G_DEFINE_FINAL_TYPE(GstLlqMux, sv_llq_mux, GST_TYPE_ELEMENT)
 
 void sv_llq_mux_sleep(GstLlqMux *self, GstClockID *wait, GstClockTime time) {
@@ -73,6 +75,9 @@ static void reset(GstLlqMux *self, gboolean stopping) {
     gst_segment_init(&input->segment, GST_FORMAT_UNDEFINED);
     input->flushing = input->ended = FALSE;
   }
+  sv_llq_forget_tally(&self->llq);
+  self->transfer = (SvLlqTransfer){0};
+  self->transfer_announced = self->transfer_failed = FALSE;
   sv_llq_mux_wake_all(self);
 }
 
@@ -201,6 +206,7 @@ static void install_properties(GObjectClass *klass) {
 }
 
 static void sv_llq_mux_class_init(GstLlqMuxClass *klass) {
+  GST_DEBUG_CATEGORY_INIT(sv_llq_mux_debug, "llqmux", 0, "Voice before bulk data");
   GObjectClass *object_class = G_OBJECT_CLASS(klass);
   object_class->set_property = set_property;
   object_class->get_property = get_property;

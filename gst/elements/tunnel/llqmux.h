@@ -5,6 +5,9 @@
 #include "elements/tunnel/stages.h"
 #include "tunnel/llq.h"
 
+GST_DEBUG_CATEGORY_EXTERN(sv_llq_mux_debug);
+#define GST_CAT_DEFAULT sv_llq_mux_debug
+
 typedef struct {
   GstPad *pad;
   GstCaps *caps;
@@ -23,9 +26,12 @@ struct _GstLlqMux {
   SvLlqInput inputs[SV_LLQ_LANES];
   GstClock *clock; /* NULL unless PLAYING */
   GstClockID wait;
-  GstFlowReturn flow; /* from downstream, for upstream */
+  gboolean awaits_tally; /* that wait is for a tally alone, so new input cuts it short */
+  GstFlowReturn flow;    /* from downstream, for upstream */
   gboolean stopping, started, ended, warned;
   GstCaps *announced[SV_LLQ_LANES];
+  SvLlqTransfer transfer; /* from the first bulk packet on */
+  gboolean transfer_announced, transfer_failed;
 };
 
 gboolean sv_llq_mux_sink_event(GstPad *pad, GstObject *parent, GstEvent *event);

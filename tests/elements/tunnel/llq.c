@@ -1,6 +1,7 @@
 #include "elements/codecs/stages.h"
 #include "elements/common/events.h"
 #include "elements/tunnel/stages.h"
+#include "tunnel/llq-piece.h"
 
 #define VOICE_CAPS "application/x-rtp,clock-rate=8000,encoding-name=PCMU"
 #define BULK_CAPS "text/plain,note=(string)\"a, b\""
@@ -127,6 +128,8 @@ GST_START_TEST(the_end_comes_after_both_lanes_have_drained) {
   crank_and_relay();
   crank_and_relay();
   assert_output(bulk_out, BULK_CAPS, 200);
+  for (int copy = 0; copy < 5; copy++)
+    ck_assert_uint_eq(crank_and_relay(), SV_LLQ_TALLY_SIZE);
   for (GstEventType type = GST_EVENT_UNKNOWN; type != GST_EVENT_EOS;) {
     g_autoptr(GstEvent) event = gst_harness_pull_event(voice_in);
     type = GST_EVENT_TYPE(event);

@@ -1,6 +1,6 @@
 #include <glib.h>
 
-#include "tunnel/llq-join.h"
+#include "tunnel/llq-ledger.h"
 #include "unit/tunnel/llq-link.h"
 
 static void test_voice_goes_first_on_a_full_link(void) {
@@ -139,6 +139,69 @@ static void test_stray_pieces_are_counted(void) {
   g_assert_cmpuint(joiner->incomplete, ==, 2);
 }
 
+/* Sends packets of any size over a path that loses, and perhaps swaps, datagrams. */
+static void transfer(GRand *random, double loss, double swapping) {
+  g_autofree SvLlq *llq = g_new(SvLlq, 1);
+  g_autofree SvLlqJoiner *joiner = g_new0(SvLlqJoiner, 1);
+  g_autoptr(GPtrArray) path = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+  SvLlqLedger ledger = {0};
+  uint16_t first_id = g_rand_int_range(random, 65500, 65536);
+  sv_llq_init(llq, &sv_llq_defaults, NULL, first_id);
+  sv_llq_ledger_begin(&ledger, first_id, true);
+  uint64_t count = g_rand_int_range(random, 1, 40), sent = 0, received = 0, in_order = 0;
+  for (uint64_t i = 0; i < count; i++) {
+    size_t size = g_rand_int_range(random, 1, 250);
+    sv_llq_add(llq, SV_LLQ_BULK, 0, NULL, size);
+    sent += size;
+  }
+  sv_llq_end_bulk(llq);
+  for (SvTime now = 0; now != SV_NEVER;
+       now = MIN(sv_llq_deadline(llq), sv_llq_tally_deadline(llq))) {
+    uint8_t datagram[SV_MAX_CONTROL] = {0};
+    size_t size = SV_LLQ_TALLY_SIZE;
+    SvLlqTally tally;
+    SvLlqPiece piece;
+    if (sv_llq_take_tally(llq, now, &tally)) {
+      sv_llq_tally_write(&tally, datagram);
+    } else {
+      g_assert_true(sv_llq_take(llq, now, &piece));
+      size = sv_llq_header_write(&piece.header, datagram) + piece.size;
+    }
+    bool swapped = path->len > 0 && g_rand_double(random) < swapping;
+    if (g_rand_double(random) >= loss)
+      g_ptr_array_insert(path, (int)path->len - swapped, g_bytes_new(datagram, size));
+  }
+  for (guint i = 0; i < path->len; i++) {
+    size_t size;
+    const uint8_t *datagram = g_bytes_get_data(path->pdata[i], &size);
+    SvLlqTally tally;
+    SvLlqPacket packet;
+    if (sv_llq_tally_parse(datagram, size, &tally)) {
+      sv_llq_ledger_check(&ledger, &tally);
+    } else if (sv_llq_join(joiner, 0, datagram, size, &packet)) {
+      sv_llq_ledger_add(&ledger, &packet);
+      received += packet.size;
+      in_order += packet.id == (uint16_t)(first_id + in_order);
+    }
+  }
+  sv_llq_ledger_close(&ledger);
+  SvLlqLoss found = sv_llq_ledger_loss(&ledger);
+  if (found.unfinished) {
+    g_assert_cmpfloat(loss, >=, 0.5);
+    return;
+  }
+  g_assert_cmpuint(found.bytes, ==, sent - received);
+  g_assert_cmpuint(found.packets, ==, count - joiner->bulk_packets);
+  g_assert_cmpint(found.packets + found.reordered == 0, ==, in_order == count);
+}
+
+static void test_every_loss_is_found_and_no_other(void) {
+  g_autoptr(GRand) random = g_rand_new_with_seed(1);
+  static const double losses[] = {0, 0.02, 0.5, 1};
+  for (int round = 0; round < 2000; round++)
+    transfer(random, losses[round % 4], round % 8 < 4 ? 0 : 0.05);
+}
+
 static void test_any_bytes(void) {
   g_autofree SvLlqJoiner *joiner = g_new0(SvLlqJoiner, 1);
   for (int round = 0; round < 100000; round++) {
@@ -169,6 +232,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/llq/bounds", test_queues_are_bounded_and_outlive_a_change_of_clock);
   g_test_add_func("/llq/join", test_pieces_join_in_any_order);
   g_test_add_func("/llq/stray", test_stray_pieces_are_counted);
+  g_test_add_func("/llq/ledger", test_every_loss_is_found_and_no_other);
   g_test_add_func("/llq/any-bytes", test_any_bytes);
   return g_test_run();
 }
