@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Prints docs/elements.md, made from a built plugin. Usage: reference.py BUILD_FOLDER"""
+"""Prints docs/reference/elements.md, made from a built plugin. Usage: reference.py BUILD_FOLDER"""
 
 import os
 import sys
@@ -13,7 +13,7 @@ from gi.repository import GObject, Gst  # type: ignore[import]  # noqa: E402
 
 HEAD = """# Elements
 
-This page is made from the plugin by `gst/packaging/reference.py build > docs/elements.md`.
+This page is made by `gst/packaging/reference.py build > docs/reference/elements.md`.
 Properties that come from GStreamer's own base classes are left out: `gst-inspect-1.0 NAME` has
 them. A property marked *live* can change in mid-stream. Set the others before PAUSED.
 """

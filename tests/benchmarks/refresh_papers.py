@@ -1,4 +1,4 @@
-"""Puts the results of a run into docs/papers.md.
+"""Puts the results of a run into docs/internals/papers.md.
 
     securevoice bench --output results --speech SPEECH.wav
     python3 tests/benchmarks/refresh_papers.py results [PAGE]
@@ -40,5 +40,5 @@ def refresh(results: Path, page: Path) -> None:
 if __name__ == "__main__":
     if len(sys.argv) not in (2, 3) or not Path(sys.argv[1]).is_dir():
         sys.exit(__doc__)
-    usual = Path(__file__).resolve().parents[2] / "docs" / "papers.md"
+    usual = Path(__file__).resolve().parents[2] / "docs/internals/papers.md"
     refresh(Path(sys.argv[1]), Path(sys.argv[2]) if len(sys.argv) == 3 else usual)

@@ -1,4 +1,4 @@
-"""A second implementation of each framing, from docs/ciphers.md and the papers' equations."""
+"""A second implementation of each framing, from docs/reference/ciphers.md and the papers."""
 
 import ctypes
 import hashlib

@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 import pytest
 from processes import ROOT, TOOL
 
-PAPERS = ROOT / "docs" / "papers.md"
+PAPERS = ROOT / "docs/internals/papers.md"
 
 
 @pytest.fixture(scope="module")

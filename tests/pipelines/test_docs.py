@@ -6,13 +6,13 @@ import sys
 
 from processes import BUILD, ROOT
 
-TROUBLESHOOTING = (ROOT / "docs/troubleshooting.md").read_text()
+TROUBLESHOOTING = (ROOT / "docs/reference/messages.md").read_text()
 
 
 def test_the_element_reference_is_current():
     made = subprocess.check_output([sys.executable, ROOT / "gst/packaging/reference.py", BUILD])
-    remedy = "run: gst/packaging/reference.py build > docs/elements.md"
-    assert made.decode() == (ROOT / "docs/elements.md").read_text(), remedy
+    remedy = "run: gst/packaging/reference.py build > docs/reference/elements.md"
+    assert made.decode() == (ROOT / "docs/reference/elements.md").read_text(), remedy
 
 
 def test_troubleshooting_has_every_reason_of_the_link():
@@ -33,7 +33,7 @@ def test_troubleshooting_quotes_real_messages():
 
 
 def test_links_between_pages_lead_somewhere():
-    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("pipelines/*.md")]
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("pipelines/*.md")]
     links = [
         (page, to) for page in pages for to in re.findall(r"\]\(([^#:)]+)[#)]", page.read_text())
     ]
@@ -43,4 +43,4 @@ def test_links_between_pages_lead_somewhere():
 
 def test_the_table_of_limits_has_every_limit():
     defined = re.findall(r"#define (SV_\w+)", (ROOT / "gst/core/limits.h").read_text())
-    assert re.findall(r"`(SV_\w+)`", (ROOT / "docs/limits.md").read_text()) == defined
+    assert re.findall(r"`(SV_\w+)`", (ROOT / "docs/reference/limits.md").read_text()) == defined

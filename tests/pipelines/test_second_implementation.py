@@ -1,4 +1,4 @@
-"""A peer written from docs/protocol.md, on dissononce's Noise, calls the real elements."""
+"""A peer written from docs/internals/protocol.md, on dissononce's Noise, calls the elements."""
 
 import base64
 import hashlib

@@ -1,5 +1,5 @@
 /* The embedded wavelet codec: 8 kHz speech in frames of 40 ms, each of which may be cut at any
- * byte. docs/wavelet.md specifies the bitstream. Nothing here allocates. */
+ * byte. docs/internals/wavelet.md specifies the bitstream. Nothing here allocates. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Writes the made-up call of the plot in docs/playout.md, as a pcap file, to the path given."""
+"""Writes the made-up call that docs/reference/playout.md plots to the pcap file given."""
 
 import random
 import struct

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Scores the players of docs/playout.md by what a listener hears. It needs playout_score and
+# Scores the players of docs/reference/playout.md by what a listener hears. It needs playout_score and
 # neteq_replay on the PATH; they, the traces and the speech are not part of this repository.
 set -eu
 
