@@ -23,6 +23,7 @@ spandsp_dep = dependency('spandsp', required: get_option('spandsp'))
 gnutls_dep = dependency('gnutls', required: get_option('gnutls'))
 srtp_dep = dependency('libsrtp2', required: get_option('srtp'))
 pcap_dep = dependency('libpcap', required: get_option('pcap'))
+json_dep = dependency('json-glib-1.0', required: get_option('json'))
 logic_deps = [
   dependency('glib-2.0', version: '>= 2.72'),
   dependency('nettle', version: '>= 3.8'),
@@ -43,6 +44,7 @@ config.set10('HAVE_SPANDSP', spandsp_dep.found())
 config.set10('HAVE_GNUTLS', gnutls_dep.found())
 config.set10('HAVE_SRTP', srtp_dep.found())
 config.set10('HAVE_PCAP', pcap_dep.found())
+config.set10('HAVE_JSON', json_dep.found())
 
 subdir('gst')
 

@@ -7,7 +7,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_packages=(gcc libc6-dev meson ninja-build pkg-config libgstreamer1.0-dev
   libgstreamer-plugins-base1.0-dev gstreamer1.0-tools gstreamer1.0-plugins-base
   gstreamer1.0-plugins-good nettle-dev libgmp-dev libsodium-dev libopus-dev libspandsp-dev
-  libsrtp2-dev libgnutls28-dev libpcap-dev python3)
+  libsrtp2-dev libgnutls28-dev libpcap-dev libjson-glib-dev python3)
 
 # On Debian, installs those of the packages that are missing. Elsewhere, names them.
 need() {

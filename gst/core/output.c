@@ -39,7 +39,9 @@ static bool is_of_kind(int file, const SvOutputKind *kind, GError **error) {
   /* It may be a key that was named by mistake. */
   explicit_bzero(bytes, sizeof bytes);
   return alike ||
-         sv_fail(error, "it is not %s, and would be damaged. Choose another name", kind->name);
+         sv_fail(error,
+                 "it is not %s, and writing would overwrite or damage it. Choose another name",
+                 kind->name);
 }
 
 static bool is_stream(const struct stat *status) {

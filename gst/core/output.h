@@ -21,7 +21,7 @@ typedef enum {
 
 #define SV_MAX_OUTPUT_NUMBER 99999 /* in the next free name of a recording */
 
-/* Every error here is a clause, such as "it is not a key log, and would be damaged". */
+/* Every error here is a clause, such as "it is a folder". */
 
 /* A descriptor to write to, or -1. */
 int sv_output_open(const char *path, const SvOutputKind *kind, SvOutputMode mode, GError **error);

@@ -36,12 +36,13 @@ def section(text: str, title: str) -> list[str]:
 
 
 def describe(command: str) -> list[str]:
-    text = ask(command, "--help")
+    text = ask(command, "--help-all")
     summary = text.split("\n\n")[1]
     lines = [f".SS {roff(section(text, 'Usage')[0])}", roff(" ".join(summary.split()) + ".")]
-    for option in section(text, "Application Options"):
+    options = re.findall(r"^  (--.*)", text, re.MULTILINE)
+    for option in sorted(options):
         name, *description = re.split(r"\s{2,}", option, maxsplit=1)
-        if name != "--version":
+        if name != "--version" and not name.startswith("--help"):
             lines += [".TP", rf"\fB{roff(name)}\fR", *map(roff, description)]
     return [*lines, ".PP", "Example:", ".EX", *map(roff, section(text, "Example")), ".EE"]
 

@@ -15,6 +15,9 @@ typedef struct {
   const char *arguments; /* as in "CAPTURE OUT.wav" */
   const char *summary;
   const char *example;
+  const char *common;     /* the options that --help shows, with the rest in groups; NULL for all */
+  gboolean takes_config;  /* it has --config, whose heading is its name */
+  gboolean options_first; /* so that an argument may be a negative number */
   SvExit (*run)(int argc, char **argv); /* argv[0] is the command's name */
 } SvCommand;
 
@@ -31,3 +34,5 @@ gboolean sv_is_same_file(const char *one, const char *other);
 
 /* Starts GStreamer with this program's own copy of the elements. */
 void sv_start_gstreamer(void);
+/* The same with no plugins and no elements, which is quick. */
+void sv_start_gstreamer_bare(void);

@@ -1,10 +1,13 @@
 #include <locale.h>
+#include <signal.h>
 #include <sodium.h>
 #include <stdio.h>
+#include <sys/resource.h>
 
 #include "config.h"
 #include "tool/command.h"
 #include "tool/commands.h"
+#include "tool/options/nearest.h"
 
 #define DECLARE(name) extern const SvCommand sv_##name##_command;
 #define LIST(name) &sv_##name##_command,
@@ -32,6 +35,10 @@ static SvExit run(const SvCommand *command, int argc, char **argv) {
 int main(int argc, char **argv) {
   /* Not LC_ALL: JSON, CSV and SVG need a decimal point in every country. */
   setlocale(LC_CTYPE, "");
+  /* Keys are kept out of a dump anyway, but speech and what libraries have copied are not. */
+  setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+  /* A file at its limit is then an error like a full disk, and can still be finished. */
+  signal(SIGXFSZ, SIG_IGN);
   if (sodium_init() < 0) {
     sv_complain("this system has no source of random bytes.");
     return SV_EXIT_FAILED;
@@ -51,6 +58,10 @@ int main(int argc, char **argv) {
   for (const SvCommand *const *command = commands; *command; command++)
     if (g_str_equal(argv[1], (*command)->name))
       return run(*command, argc - 1, argv + 1);
-  sv_complain("there is no command '%s'. See 'securevoice --help'.", argv[1]);
+  const char *names[G_N_ELEMENTS(commands)] = {0};
+  for (gsize i = 0; commands[i]; i++)
+    names[i] = commands[i]->name;
+  g_autofree char *hint = sv_suggest(argv[1], names, "");
+  sv_complain("there is no command '%s'.%s See 'securevoice --help'.", argv[1], hint);
   return SV_EXIT_USAGE;
 }

@@ -1,5 +1,7 @@
 # A command NAME defines sv_NAME_command. --help lists them in this order.
-tool_sources = files('command.c', 'keygen.c', 'main.c', 'pubkey.c')
+tool_sources = files('command.c', 'json.c', 'keygen.c', 'main.c', 'plot.c', 'pubkey.c', 'wav.c',
+  'options/key_file.c', 'options/element.c', 'options/entries.c', 'options/nearest.c',
+  'options/parse.c')
 tool_commands = ['keygen', 'pubkey']
 subdir('call')
 subdir('replay')
@@ -9,5 +11,5 @@ subdir('bench')
 
 configure_file(output: 'commands.h',
   configuration: {'SV_FOR_EACH_COMMAND(DO)': 'DO(' + ') DO('.join(tool_commands) + ')'})
-tool = executable('securevoice', tool_sources, dependencies: [elements_dep, pcap_dep],
+tool = executable('securevoice', tool_sources, dependencies: [elements_dep, json_dep, pcap_dep],
   install: true)

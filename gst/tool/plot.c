@@ -1,8 +1,9 @@
 #include "tool/plot.h"
 
-#include <errno.h>
 #include <math.h>
 #include <stdio.h>
+
+#include "core/output.h"
 
 enum { WIDTH = 900, HEIGHT = 420, LEFT = 64, RIGHT = WIDTH - 20, TOP = 60, BOTTOM = HEIGHT - 48 };
 enum { ABOUT_TICKS = 8, LEGEND_PX_PER_LETTER = 7 };
@@ -160,14 +161,13 @@ static void draw(FILE *svg, const SvPlot *plot) {
 }
 
 gboolean sv_plot_save(const SvPlot *plot, const char *path, GError **error) {
-  FILE *svg = fopen(path, "we");
-  if (svg) {
-    draw(svg, plot);
-    gboolean failed = ferror(svg);
-    if (fclose(svg) == 0 && !failed)
-      return TRUE;
-  }
-  g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(errno), "cannot write %s: %s", path,
-              g_strerror(errno));
+  g_autofree char *text = NULL;
+  size_t size = 0;
+  FILE *svg = open_memstream(&text, &size);
+  draw(svg, plot);
+  fclose(svg);
+  if (sv_output_save(path, &sv_plot_output, text, size, error))
+    return TRUE;
+  g_prefix_error(error, "cannot write %s: ", path);
   return FALSE;
 }

@@ -1,5 +1,7 @@
 #include "tool/bench/table.h"
 
+#include "core/output.h"
+
 struct SvTable {
   const char *name, *title;
   GPtrArray *rows; /* of string vectors, the headings first */
@@ -70,8 +72,10 @@ void sv_table_finish(SvTable *table, SvBench *bench) {
   g_autoptr(GError) error = NULL;
   if (table->title)
     print_markdown(table);
-  if (!g_file_set_contents(path, csv, -1, &error))
-    sv_bench_fail(bench, "%s", error->message);
+  g_autofree char *heading = g_strndup(csv, strcspn(csv, ",\n"));
+  const SvOutputKind kind = {"this table", {heading}, false};
+  if (!sv_output_save(path, &kind, csv, strlen(csv), &error))
+    sv_bench_fail(bench, "cannot write %s: %s", path, error->message);
   g_ptr_array_unref(table->rows);
   g_free(table);
 }

@@ -2,8 +2,8 @@
 
 #include "tool/call/mistakes.h"
 #include "tool/call/status.h"
-#include "tool/channel_options.h"
 #include "tool/command.h"
+#include "tool/options/element.h"
 
 enum { USUAL_BUFFER_MS = 40, HANG_UP_SECONDS = 5 };
 

@@ -3,8 +3,8 @@
 
 #include "ciphers/cipher.h"
 #include "core/limits.h"
-#include "tool/channel_options.h"
 #include "tool/command.h"
+#include "tool/options/element.h"
 #include "tool/probe/end.h"
 #include "tool/probe/stamps.h"
 #include "tool/probe/tap.h"

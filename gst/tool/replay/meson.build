@@ -1,2 +1,2 @@
 tool_sources += files('capture.c', 'datagram.c', 'doubts.c', 'options.c', 'player.c', 'replay.c',
-  'streams.c', 'wav.c', '../plot.c')
+  'streams.c')

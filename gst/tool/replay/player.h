@@ -5,7 +5,7 @@
 #include "playout/stats.h"
 #include "tool/plot.h"
 #include "tool/replay/streams.h"
-#include "tool/replay/wav.h"
+#include "tool/wav.h"
 
 typedef struct {
   const GPtrArray *streams;

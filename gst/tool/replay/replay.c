@@ -4,7 +4,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/output.h"
 #include "elements/playout/stats.h"
+#include "tool/json.h"
 #include "tool/replay/doubts.h"
 
 static SvCapture *open_capture(const char *path) {
@@ -41,22 +43,20 @@ static void print_stats(const SvPlayoutStats *stats, gboolean json) {
   static const char *const in_ms[] = {"delay",     "mean-delay", "target",    "jitter", "played",
                                       "concealed", "stretched",  "shortened", NULL};
   g_autoptr(GstStructure) fields = sv_playout_stats_to_structure(stats);
-  for (int i = 0; i < gst_structure_n_fields(fields); i++) {
+  if (json)
+    sv_json_print(fields);
+  for (int i = 0; !json && i < gst_structure_n_fields(fields); i++) {
     const char *name = gst_structure_nth_field_name(fields, i);
     const GValue *value = gst_structure_get_value(fields, name);
     g_autofree char *number =
         G_VALUE_HOLDS_DOUBLE(value)
             ? g_strdup_printf("%.2f", g_value_get_double(value))
             : g_strdup_printf("%" G_GUINT64_FORMAT, g_value_get_uint64(value));
-    if (json)
-      g_print("%s\"%s\": %s", i == 0 ? "{" : ", ", name, number);
-    else
-      g_print("%-14s %10s%s\n", name, number,
-              g_strv_contains(in_ms, name) ? " ms"
-              : g_str_equal(name, "mos")   ? " (an estimate)"
-                                           : "");
+    g_print("%-14s %10s%s\n", name, number,
+            g_strv_contains(in_ms, name) ? " ms"
+            : g_str_equal(name, "mos")   ? " (an estimate)"
+                                         : "");
   }
-  g_print("%s", json ? "}\n" : "");
 }
 
 static SvPlot *new_plot(const SvReplayOptions *options) {
@@ -71,15 +71,17 @@ static SvExit write_outputs(const SvReplayOptions *options, const SvReplay *repl
   g_autoptr(SvCapture) capture = open_capture(options->capture);
   g_autoptr(SvPlot) plot = options->plot ? new_plot(options) : NULL;
   g_autoptr(GError) error = NULL;
-  SvPlayoutStats stats;
   SvWav wav;
   if (!capture)
     return SV_EXIT_FAILED;
-  if (sv_wav_open(&wav, options->wav, survey->rate, survey->channels)) {
-    stats = sv_replay_play(replay, capture, &wav, plot);
-    sv_wav_close(&wav);
+  int file = sv_output_open(options->wav, &sv_sound_output, SV_OUTPUT_REPLACE, &error);
+  if (file < 0) {
+    sv_complain("cannot write %s: %s.", options->wav, error->message);
+    return SV_EXIT_FAILED;
   }
-  if (wav.fault) {
+  sv_wav_start(&wav, file, survey->rate, survey->channels);
+  SvPlayoutStats stats = sv_replay_play(replay, capture, &wav, plot);
+  if (!sv_wav_close(&wav)) {
     sv_complain("cannot write %s: %s.", options->wav, g_strerror(wav.fault));
     return SV_EXIT_FAILED;
   }
@@ -110,30 +112,25 @@ static SvExit play_streams(const SvReplayOptions *options, const GPtrArray *stre
   return SV_EXIT_FAILED;
 }
 
-static gboolean is_capture(const char *path) {
-  FILE *file = path && g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "rbe") : NULL;
-  g_autoptr(SvCapture) capture = file ? sv_capture_open(file, NULL) : NULL;
-  return capture != NULL;
-}
-
 static gboolean is_standard_output(const char *path) {
   struct stat named, output;
   return path && stat(path, &named) == 0 && fstat(STDOUT_FILENO, &output) == 0 &&
          !S_ISCHR(named.st_mode) && named.st_dev == output.st_dev && named.st_ino == output.st_ino;
 }
 
-static gboolean may_write(const char *path) {
-  if (is_capture(path))
-    sv_complain("that would overwrite the capture, %s.", path);
-  else if (is_standard_output(path))
+static gboolean may_write(const char *path, const SvOutputKind *kind) {
+  g_autoptr(GError) error = NULL;
+  if (is_standard_output(path))
     sv_complain("%s is the standard output, which takes the statistics. Name a file.", path);
+  else if (path && !sv_output_check(path, kind, &error))
+    sv_complain("cannot write %s: %s.", path, error->message);
   else
     return TRUE;
   return FALSE;
 }
 
 static SvExit replay_capture(const SvReplayOptions *options) {
-  if (!may_write(options->wav) || !may_write(options->plot))
+  if (!may_write(options->wav, &sv_sound_output) || !may_write(options->plot, &sv_plot_output))
     return SV_EXIT_USAGE;
   if (sv_is_same_file(options->wav, options->plot)) {
     sv_complain("--plot would overwrite the sound, %s.", options->wav);
@@ -142,13 +139,11 @@ static SvExit replay_capture(const SvReplayOptions *options) {
   g_autoptr(SvCapture) capture = open_capture(options->capture);
   if (!capture)
     return SV_EXIT_FAILED;
+  sv_start_gstreamer_bare();
   g_autoptr(GPtrArray) streams = sv_streams_find(capture);
   SvExit status = choose_streams(options, streams, capture);
   if (status != SV_EXIT_OK)
     return status;
-  /* Only the resampler is needed, and no plugin. */
-  g_setenv("GST_REGISTRY_DISABLE", "yes", TRUE);
-  gst_init(NULL, NULL);
   return play_streams(options, streams);
 }
 

@@ -1,4 +1,4 @@
-#include "tool/channel_options.h"
+#include "tool/options/element.h"
 
 #include <math.h>
 
@@ -6,7 +6,7 @@
 
 typedef struct {
   GParamSpec *spec;
-  char *description;
+  char *name, *description;
   char *text;
   gboolean flag;
 } Option;
@@ -55,7 +55,13 @@ static char *default_of(GParamSpec *spec) {
                                       : gst_value_serialize(usual);
 }
 
+static gboolean is_on(GParamSpec *spec) {
+  return G_IS_PARAM_SPEC_BOOLEAN(spec) && G_PARAM_SPEC_BOOLEAN(spec)->default_value;
+}
+
 static char *describe(GParamSpec *spec) {
+  if (is_on(spec))
+    return g_strconcat("Turn this off: ", g_param_spec_get_blurb(spec), NULL);
   if (G_IS_PARAM_SPEC_STRING(spec) || G_IS_PARAM_SPEC_BOOLEAN(spec))
     return g_strdup(g_param_spec_get_blurb(spec));
   g_autofree char *values = values_of(spec);
@@ -65,8 +71,10 @@ static char *describe(GParamSpec *spec) {
 
 static void add(SvElementOptions *self, GParamSpec *spec) {
   Option *option = &self->options[self->count++];
-  *option = (Option){.spec = spec, .description = describe(spec)};
-  GOptionEntry entry = {.long_name = spec->name,
+  *option = (Option){.spec = spec,
+                     .name = g_strconcat(is_on(spec) ? "no-" : "", spec->name, NULL),
+                     .description = describe(spec)};
+  GOptionEntry entry = {.long_name = option->name,
                         .arg = G_OPTION_ARG_NONE,
                         .arg_data = &option->flag,
                         .description = option->description};
@@ -104,6 +112,7 @@ SvElementOptions *sv_element_options_new(const char *factory, const char *const 
 
 void sv_element_options_free(SvElementOptions *self) {
   for (guint i = 0; i < self->count; i++) {
+    g_free(self->options[i].name);
     g_free(self->options[i].description);
     g_free(self->options[i].text);
   }
@@ -143,7 +152,7 @@ static gboolean apply(const Option *option, GstElement *element) {
   g_auto(GValue) value = G_VALUE_INIT;
   g_value_init(&value, option->spec->value_type);
   if (option->flag) {
-    g_value_set_boolean(&value, TRUE);
+    g_value_set_boolean(&value, !is_on(option->spec));
   } else if (!parse(option->spec, option->text, &value)) {
     g_autofree char *values = values_of(option->spec);
     sv_complain("--%s cannot be '%s'. It takes %s.", option->spec->name, option->text, values);
@@ -153,14 +162,36 @@ static gboolean apply(const Option *option, GstElement *element) {
   return TRUE;
 }
 
+static Option *find(const SvElementOptions *self, const char *name) {
+  for (Option *option = self->options; option < self->options + self->count; option++)
+    if (g_str_equal(option->spec->name, name))
+      return option;
+  return NULL;
+}
+
+static gboolean is_given(const SvElementOptions *self, const char *name) {
+  const Option *option = find(self, name);
+  return option && option->text &&
+         (G_IS_PARAM_SPEC_STRING(option->spec) || !g_str_equal(option->text, "0"));
+}
+
+gboolean sv_element_options_take_peer(SvElementOptions *self, const char *argument) {
+  Option *peer = find(self, "peer");
+  if (argument && strchr(argument, '='))
+    sv_complain("an option starts with --, as in --%s.", argument);
+  else if (argument && peer->text)
+    sv_complain("the peer is named twice, as %s and as %s.", peer->text, argument);
+  else
+    return !argument || (peer->text = g_strdup(argument));
+  return FALSE;
+}
+
 gboolean sv_element_options_apply(const SvElementOptions *self, GstElement *element) {
   for (const Option *option = self->options; option < self->options + self->count; option++)
     if ((option->flag || option->text) && !apply(option, element))
       return FALSE;
-  g_autofree char *peer = NULL;
-  guint port;
-  g_object_get(element, "peer", &peer, "port", &port, NULL);
-  if (!peer && port == 0)
-    sv_complain("give --port PORT at the end that listens, and --peer HOST:PORT at the other.");
-  return peer || port != 0;
+  if (is_given(self, "port") || is_given(self, "peer") || is_given(self, "listen-as"))
+    return TRUE;
+  sv_complain("give --port PORT at the end that listens, and --peer HOST:PORT at the other.");
+  return FALSE;
 }

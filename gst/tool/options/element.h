@@ -1,4 +1,4 @@
-/* boatchannel's properties as command-line options, for every command that makes a link. */
+/* An element's properties as command-line options, for every command that makes a link. */
 #pragma once
 
 #include <gst/gst.h>
@@ -14,6 +14,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SvElementOptions, sv_element_options_free)
 
 /* For sv_command_parse(). */
 const GOptionEntry *sv_element_options_entries(SvElementOptions *options);
+
+/* Takes the argument HOST:PORT, which may be NULL, for --peer. FALSE after a complaint. */
+gboolean sv_element_options_take_peer(SvElementOptions *options, const char *argument);
 
 /* Sets on `element` what the user gave. For a bad value, or with neither --port nor --peer, it
  * complains and returns FALSE, which is wrong usage. */
