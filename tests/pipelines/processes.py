@@ -47,10 +47,9 @@ class Process:
         self._changed = threading.Condition()
         self.popen = subprocess.Popen(
             [str(word) for word in words],
-            stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            **options,
+            **{"stdin": subprocess.DEVNULL, **options},
         )
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
@@ -82,6 +81,11 @@ class Process:
         code = self.popen.wait(timeout)
         self._reader.join(timeout)
         return code
+
+    def type(self, keys):
+        """For a process that was started with `stdin=subprocess.PIPE`."""
+        self.popen.stdin.write(keys.encode())
+        self.popen.stdin.flush()
 
     def interrupt(self):
         self.popen.send_signal(signal.SIGINT)

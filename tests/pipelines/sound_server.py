@@ -32,23 +32,47 @@ TONES = (
 )
 
 
-@contextmanager
-def sound_server():
-    """Gives the environment in which programs use the server."""
-    with tempfile.TemporaryDirectory() as home:
-        socket = f"{home}/socket"
+class SoundServer:
+    """`env` is the environment in which programs use it, whether it runs or not."""
+
+    def __init__(self, modules=MODULES):
+        self.home, self.modules, self.process = tempfile.TemporaryDirectory(), modules, None
+        home = self.home.name
         private = {"HOME": home, "XDG_RUNTIME_DIR": home, "XDG_CONFIG_HOME": home}
         no_bus = {"DBUS_SESSION_BUS_ADDRESS": "disabled:", "DBUS_SYSTEM_BUS_ADDRESS": "disabled:"}
-        env = {**os.environ, **private, **no_bus, "PULSE_SERVER": f"unix:{socket}"}
-        modules = [*MODULES, f"native-protocol-unix socket={socket} auth-anonymous=1"]
+        self.env = {**os.environ, **private, **no_bus, "PULSE_SERVER": f"unix:{home}/socket"}
+        # So that ALSA finds no real card when the server is away.
+        self.env["ALSA_CONFIG_PATH"] = os.devnull
+
+    def start(self):
+        socket = f"native-protocol-unix socket={self.home.name}/socket auth-anonymous=1"
         words = ["pulseaudio", "-n", "--exit-idle-time=-1", "--use-pid-file=no", "--disable-shm"]
         words += ["--log-level=info", "--realtime=no", "--high-priority=no"]
-        server = Process([*words, *(f"--load=module-{module}" for module in modules)], env=env)
-        try:
-            server.wait_for("Daemon startup complete")
-            yield env
-        finally:
-            server.kill()
+        words += [f"--load=module-{module}" for module in (*self.modules, socket)]
+        self.process = Process(words, env=self.env)
+        self.process.wait_for("Daemon startup complete")
+
+    def pactl(self, *words):
+        return subprocess.check_output(["pactl", *words], env=self.env, text=True).strip()
+
+    def kill(self):
+        if self.process:
+            self.process.kill()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+        self.home.cleanup()
+
+
+@contextmanager
+def sound_server(modules=MODULES):
+    """Gives the environment in which programs use a running server."""
+    with SoundServer(modules) as server:
+        server.start()
+        yield server.env
 
 
 def phone(key_file, *options):
