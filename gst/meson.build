@@ -10,6 +10,8 @@ subdir('codecs')
 subdir('tunnel')
 subdir('playout')
 subdir('link')
+subdir('net')
+subdir('elements/station')
 subdir('elements')
 
 logic_library = static_library('securevoice-logic', logic_sources,

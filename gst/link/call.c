@@ -1,7 +1,7 @@
 #include "link/call.h"
 
 #include "link/keying/words.h"
-#include "link/streams.h"
+#include "link/stream/streams.h"
 
 SvCall *sv_call_new(SvContext *context, SvLinkStatus *status) {
   SvCall *call = g_new(SvCall, 1);

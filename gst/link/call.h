@@ -2,11 +2,11 @@
  * sealed message goes. */
 #pragma once
 
-#include "link/answerer.h"
-#include "link/dialler.h"
-#include "link/inbound.h"
-#include "link/outbound.h"
+#include "link/handshake/answerer.h"
+#include "link/handshake/dialler.h"
 #include "link/status.h"
+#include "link/stream/inbound.h"
+#include "link/stream/outbound.h"
 
 typedef struct SvCall {
   SvContext *context;

@@ -5,6 +5,9 @@
 #include <nettle/hmac.h>
 #include <nettle/memxor.h>
 
+#include "core/digest.h"
+#include "core/vault.h"
+
 enum { HEADER_SIZE = 9, TAG_SIZE = 16, NONCE_SIZE = 12 };
 
 /* The BoAT paper's cipher for these messages, in counter mode and followed by an HMAC. */
@@ -21,14 +24,14 @@ void sv_control_key_init(SvControlKey *key, SvControlCipher cipher,
     return;
   uint8_t keys[BLOWFISH_MAX_KEY_SIZE + SV_KEY_SIZE];
   sv_expand(keys, sizeof keys, secret, "blowfish", NULL, 0);
-  key->blowfish = g_new(SvBlowfish, 1);
+  key->blowfish = sv_vault_new(SvBlowfish);
   blowfish_set_key(&key->blowfish->cipher, BLOWFISH_MAX_KEY_SIZE, keys);
   hmac_sha256_set_key(&key->blowfish->hmac, SV_KEY_SIZE, keys + BLOWFISH_MAX_KEY_SIZE);
   sv_wipe(&keys);
 }
 
 void sv_control_key_clear(SvControlKey *key) {
-  sv_free_secret(key->blowfish, sizeof *key->blowfish);
+  sv_vault_free(key->blowfish);
   sv_wipe(key);
 }
 
@@ -44,7 +47,7 @@ static void blowfish_xor(const SvBlowfish *blowfish, uint64_t counter, const uin
 
 static void blowfish_tag(SvBlowfish *blowfish, const uint8_t *data, size_t size, uint8_t *tag) {
   hmac_sha256_update(&blowfish->hmac, size, data);
-  hmac_sha256_digest(&blowfish->hmac, TAG_SIZE, tag);
+  sv_mac_tag(&nettle_hmac_sha256, &blowfish->hmac, TAG_SIZE, tag);
 }
 
 void sv_control_seal(const SvControlKey *key, uint64_t counter, const uint8_t *message, size_t size,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/secret.h"
-#include "link/address.h"
+#include "link/path/address.h"
 
 typedef struct SvNotice SvNotice;
 

@@ -1,8 +1,8 @@
 #include "link/link.h"
 
-#include "link/broadcast.h"
+#include "link/broadcast/broadcast.h"
 #include "link/call.h"
-#include "link/streams.h"
+#include "link/stream/streams.h"
 
 #define LEAST_MEDIA_BYTE 0x40
 

@@ -3,9 +3,9 @@
  * whenever the context `wants_tick`. docs/protocol.md describes what it speaks. */
 #pragma once
 
-#include "link/receiver.h"
-#include "link/sender.h"
 #include "link/status.h"
+#include "link/stream/receiver.h"
+#include "link/stream/sender.h"
 
 typedef struct SvLink SvLink;
 

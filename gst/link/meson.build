@@ -1,40 +1,8 @@
-logic_sources += files(
-  'address.c',
-  'answerer.c',
-  'broadcast.c',
-  'broadcaster.c',
-  'call.c',
-  'cells.c',
-  'climb.c',
-  'control.c',
-  'dialler.c',
-  'epoch.c',
-  'format.c',
-  'handshake.c',
-  'inbound.c',
-  'keying/authorized.c',
-  'keying/cpace.c',
-  'keying/identity.c',
-  'keying/key_file.c',
-  'keying/key_text.c',
-  'keying/keying.c',
-  'keying/passphrase.c',
-  'keying/rsa.c',
-  'keying/rsa_key.c',
-  'keying/rsa_pem.c',
-  'keying/secrets.c',
-  'keying/spoken_code.c',
-  'keying/words.c',
-  'link.c',
-  'listener.c',
-  'meter.c',
-  'noise.c',
-  'notice.c',
-  'outbound.c',
-  'receiver.c',
-  'sender.c',
-  'session.c',
-  'strangers.c',
-  'streams.c',
-)
+logic_sources += files('call.c', 'control.c', 'link.c', 'notice.c')
+subdir('broadcast')
+subdir('handshake')
+subdir('keying')
+subdir('path')
 subdir('rate')
+subdir('session')
+subdir('stream')

@@ -1,8 +1,8 @@
 /* How a link stands. */
 #pragma once
 
-#include "link/address.h"
 #include "link/keying/keying.h"
+#include "link/path/address.h"
 
 typedef enum {
   SV_LINK_WAITING,

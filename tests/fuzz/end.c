@@ -2,7 +2,7 @@
 
 #include <nettle/knuth-lfib.h>
 
-#include "link/broadcast.h"
+#include "link/broadcast/broadcast.h"
 #include "link/call.h"
 #include "link/link.h"
 #include "sim/keys.h"

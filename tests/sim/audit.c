@@ -1,7 +1,7 @@
 #include "sim/audit.h"
 
 #include "link/control.h"
-#include "link/handshake.h"
+#include "link/handshake/handshake.h"
 
 #define SPEECH "speech, in the clear"
 #define WIPE_DEADLINE (5 * SV_SECOND + SV_MS)

@@ -5,7 +5,7 @@
 
 #include "core/secret.h"
 #include "core/units.h"
-#include "link/address.h"
+#include "link/path/address.h"
 
 typedef struct {
   SvTime arrival;

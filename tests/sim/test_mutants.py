@@ -13,13 +13,13 @@ BUILD = Path(os.environ.get("SECUREVOICE_BUILD", ROOT / "build")).resolve()
 
 MUTANTS = {
     "counter stands still": (
-        "link/sender.c",
+        "link/stream/sender.c",
         "sender->counter++;",
         "sender->counter += index % 7 != 6;",
         "key and nonce pair was used twice",
     ),
     "no replay window": (
-        "link/receiver.c",
+        "link/stream/receiver.c",
         "sv_replay_mark(&live->window, label.index);",
         "",
         "came out twice",
@@ -37,7 +37,7 @@ MUTANTS = {
         "left in the clear",
     ),
     "keys kept": (
-        "link/receiver.c",
+        "link/stream/receiver.c",
         "now + SV_KEY_GRACE",
         "now + 2 * SV_KEY_GRACE",
         "not wiped on time",

@@ -11,9 +11,9 @@
  */
 #include "elements/channel/channel.h"
 
-#include "elements/channel/reporting.h"
 #include "elements/channel/sink_pad.h"
 #include "elements/channel/source_pad.h"
+#include "elements/station/reporting.h"
 
 enum { PROP_STATS = SV_CHANNEL_OPTIONS + 1 };
 

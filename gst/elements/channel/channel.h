@@ -1,6 +1,6 @@
 #pragma once
 
-#include "elements/channel/station.h"
+#include "elements/station/station.h"
 
 #define SV_TYPE_CHANNEL (sv_channel_get_type())
 G_DECLARE_FINAL_TYPE(GstBoatChannel, sv_channel, SV, CHANNEL, GstElement)

@@ -1,16 +1,1 @@
-element_sources += files(
-  'channel.c',
-  'find.c',
-  'io_loop.c',
-  'keyring.c',
-  'lookup.c',
-  'options.c',
-  'register.c',
-  'reporting.c',
-  'sink_pad.c',
-  'sockaddr.c',
-  'source_pad.c',
-  'station.c',
-  'tcp.c',
-  'udp.c',
-)
+element_sources += files('channel.c', 'find.c', 'register.c', 'sink_pad.c', 'source_pad.c')

@@ -2,7 +2,7 @@
  * pipeline's latency, or speech would be held back by as much as the receiving half buffers. */
 #pragma once
 
-#include "elements/channel/station.h"
+#include "elements/station/station.h"
 
 #define SV_TYPE_CHANNEL_SINK_PAD (sv_channel_sink_pad_get_type())
 G_DECLARE_FINAL_TYPE(SvChannelSinkPad, sv_channel_sink_pad, SV, CHANNEL_SINK_PAD, GstPad)

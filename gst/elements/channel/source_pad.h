@@ -2,7 +2,7 @@
  * hold up the I/O thread. Like udpsrc, it has no caps. */
 #pragma once
 
-#include "elements/channel/station.h"
+#include "elements/station/station.h"
 
 #define SV_TYPE_CHANNEL_SOURCE_PAD (sv_channel_source_pad_get_type())
 G_DECLARE_FINAL_TYPE(SvChannelSourcePad, sv_channel_source_pad, SV, CHANNEL_SOURCE_PAD, GstPad)

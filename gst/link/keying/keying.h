@@ -5,7 +5,7 @@
 #include "core/limits.h"
 #include "core/text.h"
 #include "link/keying/authorized.h"
-#include "link/noise.h"
+#include "link/keying/noise.h"
 
 #define SV_GREETING_SIZE 27 /* what the link has the dial and the answer carry */
 #define SV_CODE_SIZE 4

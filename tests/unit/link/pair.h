@@ -1,8 +1,8 @@
 /* Two nodes of the simulation, for tests that script what befalls them. */
 #pragma once
 
-#include "link/handshake.h"
-#include "link/session.h"
+#include "link/handshake/handshake.h"
+#include "link/session/session.h"
 #include "sim/world.h"
 
 #define KEY_FILE (&sv_key_file_keying)

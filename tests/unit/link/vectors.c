@@ -3,7 +3,7 @@
 #include <glib.h>
 
 #include "link/keying/cpace.h"
-#include "link/noise.h"
+#include "link/keying/noise.h"
 
 static char *read_vectors(const char *name) {
   const char *shared = g_getenv("SECUREVOICE_SHARED");

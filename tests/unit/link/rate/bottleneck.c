@@ -7,7 +7,7 @@
 #include "core/bytes.h"
 #include "core/limits.h"
 #include "core/rtp.h"
-#include "link/meter.h"
+#include "link/stream/meter.h"
 
 enum { END_MS = 1000 * BOTTLENECK_SECONDS, CONTROL_EVERY_MS = 250, REPORT_EVERY_MS = 500 };
 

@@ -1,0 +1,1 @@
+element_sources += files('keyring.c', 'options.c', 'reporting.c', 'station.c')

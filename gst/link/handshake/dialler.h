@@ -1,0 +1,49 @@
+/* The initiator's side of a handshake. It does all the retransmitting. */
+#pragma once
+
+#include "link/handshake/handshake.h"
+
+#define SV_MAX_ATTEMPTS 4
+
+typedef struct SvAttempt SvAttempt;
+typedef struct SvConfirm SvConfirm;
+
+typedef struct {
+  SvAddress address;
+  uint8_t cookie[SV_COOKIE_SIZE];
+  bool may_repeat; /* a cookie gets one dial at once, until the next regular one */
+} SvTarget;
+
+typedef struct {
+  SvContext *context;
+  SvTarget targets[SV_MAX_PEER_ADDRESSES];
+  int target_count;
+  SvAttempt *attempts[SV_MAX_ATTEMPTS]; /* newest first */
+  SvConfirm *confirm;
+  SvTime next_dial, next_lookup, unanswered_since, busy_since;
+} SvDialler;
+
+typedef enum {
+  SV_DIAL_DROPPED,
+  SV_DIAL_HANDLED,
+  SV_DIAL_PROVED,   /* the agreement may be used while the verdict is on its way */
+  SV_DIAL_ACCEPTED, /* the peer uses it */
+} SvDialOutcome;
+
+/* The link that this end has now, if any. */
+typedef struct {
+  const uint8_t *id;
+  const SvAddress *address;
+} SvHeldSession;
+
+void sv_dialler_init(SvDialler *dialler, SvContext *context);
+void sv_dialler_set_targets(SvDialler *dialler, const SvAddress *addresses, int count);
+void sv_dialler_stop(SvDialler *dialler);
+
+/* `wanted`: there is no link, or its peer is silent. */
+SvTime sv_dialler_tick(SvDialler *dialler, bool wanted, SvTime now);
+SvDialOutcome sv_dialler_receive(SvDialler *dialler, const SvHeader *header, SvReader *body,
+                                 const SvAddress *from, SvHeldSession held, SvTime now);
+
+/* What is being confirmed, or NULL. */
+const SvAgreement *sv_dialler_agreement(const SvDialler *dialler);

@@ -1,0 +1,1 @@
+logic_sources += files('answerer.c', 'dialler.c', 'handshake.c', 'strangers.c')

@@ -1,0 +1,1 @@
+logic_sources += files('cells.c', 'session.c')

@@ -1,0 +1,55 @@
+#include "link/stream/meter.h"
+
+#include <glib.h>
+
+#include "core/bytes.h"
+#include "core/rtp.h"
+
+/* A larger step is a jump of the timestamps, and says nothing about the path. */
+#define LARGEST_STEP (3 * SV_SECOND)
+
+void sv_meter_init(SvMeter *meter) {
+  *meter = (SvMeter){.least_transit = SV_NEVER};
+}
+
+void sv_meter_count(SvMeter *meter, uint64_t counter) {
+  meter->first = meter->received++ == 0 ? counter : MIN(meter->first, counter);
+  if (counter >= meter->expected) {
+    uint64_t step = counter - meter->expected + 1;
+    meter->recent = step >= 32 ? ~1u : meter->recent << step | ((1u << step) - 2);
+    meter->expected = counter + 1;
+  } else if (meter->expected - 1 - counter < 32) {
+    meter->recent &= ~(1u << (meter->expected - 1 - counter));
+  }
+}
+
+bool sv_meter_time(SvMeter *meter, const uint8_t *rtp, size_t size, uint32_t clock_rate,
+                   SvTime now) {
+  if (clock_rate == 0 || size < SV_RTP_FIXED_HEADER)
+    return false;
+  uint32_t timestamp = sv_get32(rtp + 4), ssrc = sv_get32(rtp + 8);
+  SvTime sent_after = (int32_t)(timestamp - meter->rtp_timestamp) * SV_SECOND / clock_rate;
+  SvTime arrived_after = now - meter->arrival, step = arrived_after - sent_after;
+  bool comparable = meter->timed && ssrc == meter->ssrc && ABS(step) < LARGEST_STEP;
+  bool alarms =
+      sv_climb_follow(&meter->climb, comparable ? sent_after : 0, arrived_after, meter->jitter);
+  meter->alarmed = alarms || (meter->alarmed && meter->climb.certain);
+  if (comparable) {
+    meter->jitter += (ABS(step) - meter->jitter) / 16;
+    meter->transit = CLAMP(meter->transit + step, SV_LONG_AGO, -SV_LONG_AGO);
+  }
+  meter->least_transit = MIN(meter->least_transit, meter->transit);
+  meter->timed = true;
+  meter->ssrc = ssrc;
+  meter->rtp_timestamp = timestamp;
+  meter->arrival = now;
+  return alarms;
+}
+
+void sv_meter_report(SvMeter *meter, SvReport *report) {
+  report->jitter = meter->jitter;
+  report->transit = meter->alarmed ? meter->transit : meter->least_transit;
+  report->excess = meter->alarmed ? sv_climb_excess(&meter->climb) : 0;
+  meter->least_transit = SV_NEVER;
+  meter->alarmed = false;
+}

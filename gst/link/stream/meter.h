@@ -1,0 +1,30 @@
+/* Loss, jitter and transit time of the packets that a receiver opens. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "core/path.h"
+#include "link/stream/climb.h"
+
+typedef struct {
+  uint64_t first;    /* the lowest counter: what was sent before it is not lost but missed */
+  uint64_t expected; /* the highest counter, plus one */
+  uint64_t received;
+  uint32_t recent; /* a bit for each of the latest counters that is missing */
+  SvTime jitter;
+  SvTime transit, least_transit; /* from an arbitrary origin */
+  SvClimb climb;
+  bool alarmed; /* by a climb that goes on, and that no report has told of */
+  bool timed;
+  uint32_t ssrc, rtp_timestamp;
+  SvTime arrival;
+} SvMeter;
+
+void sv_meter_init(SvMeter *meter);
+void sv_meter_count(SvMeter *meter, uint64_t counter);
+/* `now` may be on a clock of its own. True if this packet has alarmed the meter. */
+bool sv_meter_time(SvMeter *meter, const uint8_t *rtp, size_t size, uint32_t clock_rate,
+                   SvTime now);
+/* Fills in the report's jitter, transit and excess, and starts on the next report's. */
+void sv_meter_report(SvMeter *meter, SvReport *report);

@@ -1,0 +1,265 @@
+#include "link/stream/outbound.h"
+
+#define FAILURES_BEFORE_WARNING 3
+#define HANG_UP_INTERVAL (100 * SV_MS)
+
+SvOutbound *sv_outbound_new(SvSession *session, SvSender *sender) {
+  SvOutbound *outbound = g_new(SvOutbound, 1);
+  *outbound = (SvOutbound){.session = session,
+                           .sender = sender,
+                           .started = SV_LONG_AGO,
+                           .next_hang_up = SV_LONG_AGO,
+                           .media_confirmed = SV_LONG_AGO};
+  return outbound;
+}
+
+void sv_outbound_free(SvOutbound *outbound) {
+  sv_format_set(&outbound->epoch.format, NULL);
+  sv_format_set(&outbound->acked_format, NULL);
+  sv_free_secret(outbound, sizeof *outbound);
+}
+
+static void write_probe(const SvOutbound *outbound, SvWriter *out, SvTime now) {
+  const SvMark *mark = &outbound->sender->mark;
+  sv_write_bytes(out, outbound->pair.share, SV_KEY_SIZE);
+  sv_write64(out, (uint64_t)(now - outbound->session->started));
+  sv_write8(out, mark->valid);
+  sv_write32(out, mark->ssrc);
+  sv_write32(out, mark->rtp_timestamp);
+  sv_write64(out, (uint64_t)(mark->valid ? now - mark->departure : 0));
+}
+
+static void write_install(const SvOutbound *outbound, SvWriter *out) {
+  bool new_format = outbound->epoch.format != outbound->acked_format;
+  sv_write64(out, outbound->epoch.base);
+  sv_write32(out, (uint32_t)(outbound->session->round_trip / SV_US));
+  sv_write8(out, new_format);
+  if (new_format)
+    sv_format_write(outbound->epoch.format, out);
+}
+
+static void send_step(SvOutbound *outbound, SvTime now) {
+  SvSession *session = outbound->session;
+  bool probing = outbound->step == SV_ROUND_PROBING;
+  SvMessage message;
+  SvWriter *out = sv_message_start(&message, probing ? SV_MESSAGE_PROBE : SV_MESSAGE_INSTALL,
+                                   outbound->sender->stream);
+  sv_write64(out, outbound->epoch.number);
+  if (probing)
+    write_probe(outbound, out, now);
+  else
+    write_install(outbound, out);
+  sv_session_send(session, &message, now);
+  /* On a long path it is repeated once before a reply is due, or more if the stream is waiting. */
+  SvTime interval = sv_redial_interval(session->context);
+  if (!sv_sender_needs_key(outbound->sender) && outbound->sender->key_acked)
+    interval = MAX(interval, MIN(session->round_trip * 5 / 8, 5 * interval));
+  outbound->next_send = now + interval;
+}
+
+/* A round is repeated until it completes. Each such time without success counts as one failure. */
+static SvTime round_patience(const SvSession *session) {
+  SvTime pace = MIN(session->context->settings.rekey_interval, SV_SECOND);
+  return MAX(pace, MIN(3 * session->round_trip, 3 * SV_SECOND));
+}
+
+static void begin_install(SvOutbound *outbound) {
+  outbound->step = SV_ROUND_INSTALLING;
+  outbound->epoch.base = outbound->sender->counter;
+  sv_format_set(&outbound->epoch.format, outbound->sender->format);
+}
+
+static void start_round(SvOutbound *outbound, SvTime now) {
+  SvSession *session = outbound->session;
+  SvSender *sender = outbound->sender;
+  outbound->started = outbound->next_send = now;
+  outbound->next_failure = now + round_patience(session);
+  outbound->next_round = now + sv_epoch_length(session->context);
+  outbound->hang_ups = sender->hang_ups;
+  if (outbound->epoch.number > 0) {
+    outbound->step = SV_ROUND_PROBING;
+    sv_key_pair_generate(&outbound->pair, session->context->host.random);
+    return;
+  }
+  sv_session_first_epoch(session, true, sender->stream, &outbound->epoch);
+  begin_install(outbound);
+  /* Speech that was waiting for the link leaves with the handshake's last message. */
+  outbound->in_use = now == session->started;
+  if (outbound->in_use)
+    sv_sender_use_epoch(sender, &outbound->epoch);
+}
+
+static void count_failure(SvOutbound *outbound, SvTime now) {
+  SvContext *context = outbound->session->context;
+  outbound->next_failure = now + round_patience(outbound->session);
+  context->counters.failed_rounds++;
+  bool peer_is_heard = now - context->last_heard < SV_SECOND;
+  if (++outbound->failures >= FAILURES_BEFORE_WARNING && peer_is_heard &&
+      now - outbound->started >= FAILURES_BEFORE_WARNING * SV_SECOND)
+    sv_notify(&context->notifier, SV_NOTICE_REKEY_STALLED, now,
+              "The peer is heard, but %u rounds in a row have failed, so stream %d is still on its "
+              "old key. Something drops this end's control packets.",
+              outbound->failures, outbound->sender->stream);
+}
+
+bool sv_outbound_has_failed(const SvOutbound *outbound, SvTime now) {
+  return outbound->failures >= outbound->session->context->settings.max_failed_rounds &&
+         now - outbound->started >= SV_LEAST_TIME_TO_LOSE;
+}
+
+static SvTime run_rounds(SvOutbound *outbound, SvTime now) {
+  if (outbound->step == SV_ROUND_NONE) {
+    if (!sv_sender_is_talking(outbound->sender))
+      return SV_NEVER;
+    SvTime due = sv_sender_needs_key(outbound->sender)
+                     ? outbound->started + SV_SECOND / SV_ROUNDS_PER_SECOND
+                     : outbound->next_round;
+    if (now < due)
+      return due;
+    start_round(outbound, now);
+  }
+  if (now >= outbound->next_failure)
+    count_failure(outbound, now);
+  if (now >= outbound->next_send)
+    send_step(outbound, now);
+  return MIN(outbound->next_send, outbound->next_failure);
+}
+
+static SvTime run_hang_up(SvOutbound *outbound, SvTime now) {
+  SvSender *sender = outbound->sender;
+  if (sender->talk == SV_HANGING_UP && now >= sender->hang_up_deadline)
+    sender->talk = SV_HUNG_UP;
+  if (sender->talk != SV_HANGING_UP)
+    return SV_NEVER;
+  if (now >= outbound->next_hang_up) {
+    SvMessage message;
+    sv_write64(sv_message_start(&message, SV_MESSAGE_HANG_UP, sender->stream), sender->counter);
+    sv_session_send(outbound->session, &message, now);
+    outbound->next_hang_up = now + HANG_UP_INTERVAL;
+  }
+  return MIN(outbound->next_hang_up, sender->hang_up_deadline);
+}
+
+SvTime sv_outbound_tick(SvOutbound *outbound, SvTime now) {
+  SvTime next = run_rounds(outbound, now);
+  return sv_earlier(next, run_hang_up(outbound, now));
+}
+
+static bool take_response(SvOutbound *outbound, SvReader *body, SvTime now) {
+  SvSession *session = outbound->session;
+  uint64_t epoch = sv_read64(body);
+  const uint8_t *share = sv_read_bytes(body, SV_KEY_SIZE);
+  uint64_t sent = sv_read64(body), age = (uint64_t)(now - session->started);
+  uint8_t shared[SV_KEY_SIZE];
+  if (body->failed || outbound->step != SV_ROUND_PROBING || epoch != outbound->epoch.number ||
+      sent > age || !sv_key_pair_agree(&outbound->pair, share, shared))
+    return false;
+  session->round_trip = MIN((SvTime)(age - sent), SV_LONGEST_ROUND_TRIP);
+  sv_session_next_epoch(session, true, outbound->sender->stream, shared,
+                        (const uint8_t *[]){outbound->pair.share, share}, &outbound->epoch);
+  sv_wipe(&shared);
+  sv_wipe(&outbound->pair);
+  begin_install(outbound);
+  send_step(outbound, now);
+  return true;
+}
+
+static void name_trouble(const SvOutbound *outbound, uint8_t flags, const char *suite, SvTime now) {
+  SvNotifier *notifier = &outbound->session->context->notifier;
+  int stream = outbound->sender->stream;
+  if (flags & SV_ACK_OTHER_CIPHER)
+    sv_notify(notifier, SV_NOTICE_OTHER_CIPHER, now,
+              "The peer opens stream %d with another cipher, '%s', than this end's '%s', so it "
+              "hears nothing. Use the same cipher and settings at both ends.",
+              stream, suite, outbound->epoch.format->suite);
+  else if (flags & SV_ACK_NO_MEDIA)
+    sv_notify(notifier, SV_NOTICE_NO_MEDIA, now,
+              "The link is up, but no packet of stream %d reaches the peer. Check udpsink's host "
+              "and port or the channel's pad numbers, and the firewall.",
+              stream);
+}
+
+static bool take_ack(SvOutbound *outbound, SvReader *body, SvTime now) {
+  SvSender *sender = outbound->sender;
+  char suite[SV_MAX_SUITE + 1];
+  uint64_t epoch = sv_read64(body);
+  uint8_t flags = sv_read8(body);
+  sv_read_text(body, suite, SV_MAX_SUITE);
+  if (body->failed || outbound->step != SV_ROUND_INSTALLING || epoch != outbound->epoch.number)
+    return false;
+  name_trouble(outbound, flags, suite, now);
+  /* A hang-up tells the peer to retire every key made before it. */
+  if (!outbound->in_use && outbound->hang_ups == sender->hang_ups)
+    sv_sender_use_epoch(sender, &outbound->epoch);
+  sender->key_acked = true;
+  sender->news |= SV_SENDER_WANTS_MARK;
+  outbound->session->context->counters.rounds += epoch > 0;
+  sv_format_set(&outbound->acked_format, outbound->epoch.format);
+  sv_wipe(&outbound->epoch.secret);
+  outbound->epoch.number++;
+  outbound->step = SV_ROUND_NONE;
+  outbound->in_use = false;
+  outbound->failures = 0;
+  return true;
+}
+
+static bool take_report(SvOutbound *outbound, SvReader *body, SvTime now) {
+  SvSender *sender = outbound->sender;
+  uint64_t expected = sv_read64(body), received = sv_read64(body);
+  uint32_t jitter_us = sv_read32(body);
+  SvTime transit = (SvTime)sv_read64(body);
+  double excess = sv_read8(body) / SV_WHOLE_EXCESS;
+  if (body->failed || expected <= outbound->expected || expected > sender->counter ||
+      received < outbound->received)
+    return false;
+  uint64_t more_expected = MIN(expected - outbound->expected, UINT32_MAX);
+  uint64_t more_received = MIN(received - outbound->received, more_expected);
+  sender->report = (SvReport){
+      .expected = (uint32_t)more_expected,
+      .lost = (uint32_t)(more_expected - more_received),
+      .jitter = jitter_us * SV_US,
+      .transit = transit == SV_NEVER ? SV_NEVER : CLAMP(transit, SV_LONG_AGO, -SV_LONG_AGO),
+      .round_trip = outbound->session->round_trip,
+      .excess = excess,
+  };
+  sender->news |= SV_SENDER_REPORT;
+  outbound->expected = expected;
+  outbound->received = received;
+  outbound->media_confirmed = now;
+  return true;
+}
+
+static bool take_feedback(SvSender *sender, SvReader *body) {
+  size_t size = sv_read8(body);
+  const uint8_t *bytes = sv_read_bytes(body, size);
+  if (!bytes || size == 0 || size > SV_MAX_FEEDBACK)
+    return false;
+  memcpy(sender->feedback.bytes, bytes, size);
+  sender->feedback.size = size;
+  sender->news |= SV_SENDER_FEEDBACK;
+  return true;
+}
+
+static bool take_hang_up_ack(SvSender *sender, SvReader *body) {
+  if (sv_read64(body) != sender->counter || body->failed || sender->talk != SV_HANGING_UP)
+    return false;
+  sender->talk = SV_HUNG_UP;
+  return true;
+}
+
+bool sv_outbound_take(SvOutbound *outbound, SvMessageType type, SvReader *body, SvTime now) {
+  switch (type) {
+  case SV_MESSAGE_RESPONSE:
+    return take_response(outbound, body, now);
+  case SV_MESSAGE_ACK:
+    return take_ack(outbound, body, now);
+  case SV_MESSAGE_HANG_UP_ACK:
+    return take_hang_up_ack(outbound->sender, body);
+  case SV_MESSAGE_REPORT:
+    return take_report(outbound, body, now);
+  case SV_MESSAGE_FEEDBACK:
+    return take_feedback(outbound->sender, body);
+  default:
+    return false;
+  }
+}

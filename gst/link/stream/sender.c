@@ -1,0 +1,100 @@
+#include "link/stream/sender.h"
+
+SvSender *sv_sender_of(SvContext *context, int stream) {
+  if (!context->senders[stream]) {
+    context->senders[stream] = g_new(SvSender, 1);
+    *context->senders[stream] = (SvSender){.context = context, .stream = stream};
+    sv_sender_reset(context->senders[stream]);
+  }
+  return context->senders[stream];
+}
+
+void sv_sender_free(SvSender *sender) {
+  sv_sender_reset(sender);
+  sv_format_set(&sender->format, NULL);
+  g_free(sender);
+}
+
+void sv_sender_reset(SvSender *sender) {
+  sv_media_key_wipe(&sender->key, sender->context);
+  sv_format_set(&sender->key_format, NULL);
+  sender->epoch = sender->base = sender->counter = 0;
+  sender->news = SV_SENDER_NEW_LINK | SV_SENDER_WANTS_MARK;
+  if (sender->talk == SV_HANGING_UP)
+    sender->talk = SV_HUNG_UP;
+}
+
+void sv_sender_set_format(SvSender *sender, const SvSuite *suite, const char *caps,
+                          uint32_t clock_rate) {
+  SvFormat *format = sv_format_new(suite, caps, clock_rate);
+  if (!sv_format_equal(format, sender->format)) {
+    sv_format_set(&sender->format, format);
+    sender->mark.valid = false;
+    sender->news |= SV_SENDER_WANTS_MARK;
+    sender->context->wants_tick = true;
+  }
+  g_rc_box_release(format);
+}
+
+void sv_sender_use_epoch(SvSender *sender, const SvEpoch *epoch) {
+  SvSuite suite;
+  if (!sv_suite_parse(epoch->format->suite, &suite))
+    g_return_if_reached();
+  sv_media_key_start(&sender->key, sender->context, epoch, &suite, sender->stream, true);
+  sv_format_set(&sender->key_format, epoch->format);
+  sender->epoch = epoch->number;
+  sender->base = epoch->base;
+  sender->key_acked = sender->key_worn = false;
+  sender->authenticates = sv_suite_authenticates(&suite);
+}
+
+bool sv_sender_is_talking(const SvSender *sender) {
+  return sender->format && sender->talk == SV_TALKING;
+}
+
+/* A broadcast's listener has no way back. */
+static bool has_link(const SvContext *context) {
+  return context->linked &&
+         (context->settings.dials || context->credentials->keying != &sv_broadcast_keying);
+}
+
+static bool key_fits(const SvSender *sender) {
+  return sender->key.state && !sender->key_worn && sender->key_format == sender->format;
+}
+
+bool sv_sender_needs_key(const SvSender *sender) {
+  return !key_fits(sender) || sender->counter - sender->base >= SV_MAX_EPOCH_PACKETS / 2;
+}
+
+SvSealResult sv_sender_seal(SvSender *sender, SvPacket *packet, bool patient) {
+  SvContext *context = sender->context;
+  uint64_t index = sender->counter - sender->base;
+  if (G_UNLIKELY(sender->talk != SV_TALKING || index == SV_MAX_EPOCH_PACKETS / 2)) {
+    sender->talk = SV_TALKING;
+    context->wants_tick = true;
+  }
+  if (G_UNLIKELY(!key_fits(sender) || index >= SV_MAX_EPOCH_PACKETS ||
+                 (patient && !sender->key_acked)))
+    return has_link(context) ? SV_SEAL_KEY_COMING : SV_SEAL_NO_LINK;
+
+  SvLabel label = {(uint8_t)sender->stream, sender->epoch % SV_MAX_EPOCHS, (uint32_t)index};
+  SvCipherResult result = sender->key.cipher->seal(sender->key.state, label, packet);
+  if (G_LIKELY(result == SV_CIPHER_OK)) {
+    sender->counter++;
+    return SV_SEALED;
+  }
+  if (result != SV_CIPHER_NEEDS_KEY)
+    return SV_SEAL_REFUSED;
+  sender->key_worn = context->wants_tick = true;
+  return SV_SEAL_KEY_COMING;
+}
+
+void sv_sender_hang_up(SvSender *sender, SvTime now) {
+  if (sender->talk != SV_TALKING)
+    return;
+  sv_media_key_wipe(&sender->key, sender->context);
+  sender->talk = has_link(sender->context) ? SV_HANGING_UP : SV_HUNG_UP;
+  sender->hang_up_deadline = now + SV_HANG_UP_PATIENCE;
+  sender->hang_ups++;
+  sender->context->wants_tick = true;
+}

@@ -1,0 +1,200 @@
+#include "net/udp.h"
+
+#include <errno.h>
+#include <net/if.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "core/limits.h"
+#include "core/text.h"
+#include "net/lookup.h"
+
+enum { BATCH = 8, RECEIVE_BUFFER = 1 << 21, LINK_LOCAL_SCOPE = 2 };
+
+typedef union {
+  struct cmsghdr aligned;
+  uint8_t bytes[CMSG_SPACE(sizeof(struct in6_pktinfo)) + CMSG_SPACE(sizeof(int))];
+} Ancillary;
+
+static void set_option(const SvUdp *udp, int level, int name, int value) {
+  setsockopt(udp->descriptor, level, name, &value, sizeof value);
+}
+
+gboolean sv_fail_to_bind(GError **error, const char *protocol, const SvAddress *address,
+                         int number) {
+  if (number == EADDRINUSE)
+    return sv_fail(error,
+                   "%s port %u is in use. Stop the program that has it, or set another port.",
+                   protocol, address->port);
+  if (number == EADDRNOTAVAIL)
+    return sv_fail(error,
+                   "Cannot listen on %s: this machine has no such address. Leave address "
+                   "unset to listen on all.",
+                   sv_address_text(address).text);
+  return sv_fail(error, "Cannot listen on %s port %u: %s.%s", protocol, address->port,
+                 g_strerror(number), number == EACCES ? " Use a port above 1023." : "");
+}
+
+static gboolean set_up_multicast(SvUdp *udp, const SvChannelOptions *options, GError **error) {
+  int interface = options->multicast_iface ? (int)if_nametoindex(options->multicast_iface) : 0;
+  if (options->multicast_iface && interface == 0)
+    return sv_fail(error, "There is no network interface '%s'. 'ip link' lists them.",
+                   options->multicast_iface);
+  struct ip_mreqn outgoing = {.imr_ifindex = interface};
+  setsockopt(udp->descriptor, IPPROTO_IP, IP_MULTICAST_IF, &outgoing, sizeof outgoing);
+  set_option(udp, IPPROTO_IPV6, IPV6_MULTICAST_IF, interface);
+  set_option(udp, IPPROTO_IP, IP_MULTICAST_TTL, (int)options->multicast_ttl);
+  set_option(udp, IPPROTO_IPV6, IPV6_MULTICAST_HOPS, (int)options->multicast_ttl);
+  set_option(udp, SOL_SOCKET, SO_BROADCAST, 1);
+  if (!sv_address_is_multicast(&udp->bound))
+    return TRUE;
+
+  /* A link-local group is bound to an interface, which either setting may name. */
+  if (udp->bound.scope == 0)
+    udp->bound.scope = interface;
+  if (udp->bound.scope == 0 && udp->family == AF_INET6 &&
+      (udp->bound.ip[1] & 0xf) <= LINK_LOCAL_SCOPE)
+    return sv_fail(error, "Cannot join the group %s: it is link-local. Set multicast-iface.",
+                   options->address);
+  struct group_req request = {.gr_interface = udp->bound.scope};
+  SvSockaddr group;
+  socklen_t size = sv_address_to_sockaddr(&udp->bound, udp->family, &group);
+  memcpy(&request.gr_group, &group, size);
+  set_option(udp, SOL_SOCKET, SO_REUSEADDR, 1);
+  return setsockopt(udp->descriptor, udp->family == AF_INET ? IPPROTO_IP : IPPROTO_IPV6,
+                    MCAST_JOIN_GROUP, &request, sizeof request) == 0 ||
+         sv_fail(error, "Cannot join the group %s: %s. Set multicast-iface, or add a route for it.",
+                 options->address, g_strerror(errno));
+}
+
+static gboolean create(SvUdp *udp, const SvChannelOptions *options, GError **error) {
+  const int type = SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC;
+  udp->bound = (SvAddress){0};
+  if (options->address && !sv_parse_ip(options->address, &udp->bound))
+    return sv_fail(error,
+                   "address '%s' is not an IP address. Give one of this machine's, or leave "
+                   "it unset to listen on all.",
+                   options->address);
+  if (!options->broadcast && sv_address_is_multicast(&udp->bound))
+    return sv_fail(error, "address %s is a multicast group, which needs broadcast=true.",
+                   options->address);
+  udp->family = sv_address_is_ipv4(&udp->bound) ? AF_INET : AF_INET6;
+  udp->descriptor = socket(udp->family, type, 0);
+  if (udp->descriptor < 0 && errno == EAFNOSUPPORT && !options->address) {
+    sv_map_ipv4(udp->bound.ip, &(struct in_addr){INADDR_ANY});
+    udp->descriptor = socket(udp->family = AF_INET, type, 0);
+  }
+  udp->bound.port = (uint16_t)options->port;
+  return udp->descriptor >= 0 || sv_fail(error, "Cannot open a socket: %s.", g_strerror(errno));
+}
+
+gboolean sv_udp_open(SvUdp *udp, const SvChannelOptions *options, GError **error) {
+  if (!create(udp, options, error))
+    return FALSE;
+  /* An IPv6 socket carries IPv4 too, so it takes both kinds of option. */
+  set_option(udp, IPPROTO_IPV6, IPV6_V6ONLY, 0);
+  set_option(udp, IPPROTO_IPV6, IPV6_TCLASS, options->dscp << 2);
+  set_option(udp, IPPROTO_IP, IP_TOS, options->dscp << 2);
+  set_option(udp, SOL_SOCKET, SO_RCVBUF, RECEIVE_BUFFER);
+  if (udp->family == AF_INET)
+    set_option(udp, IPPROTO_IP, IP_PKTINFO, 1);
+  else
+    set_option(udp, IPPROTO_IPV6, IPV6_RECVPKTINFO, 1);
+  if (options->broadcast && !set_up_multicast(udp, options, error))
+    return FALSE;
+  SvSockaddr local;
+  socklen_t size = sv_address_to_sockaddr(&udp->bound, udp->family, &local);
+  if (bind(udp->descriptor, &local.any, size) < 0 ||
+      getsockname(udp->descriptor, &local.any, &size) < 0)
+    return sv_fail_to_bind(error, "UDP", &udp->bound, errno);
+  udp->bound = sv_address_from_sockaddr(&local.any);
+  return TRUE;
+}
+
+void sv_udp_close(SvUdp *udp) {
+  if (udp->descriptor >= 0)
+    close(udp->descriptor);
+  udp->descriptor = -1;
+}
+
+static void add_ancillary(struct msghdr *message, int level, int type, const void *data,
+                          size_t size) {
+  struct cmsghdr *header = (void *)((uint8_t *)message->msg_control + message->msg_controllen);
+  *header = (struct cmsghdr){.cmsg_len = CMSG_LEN(size), .cmsg_level = level, .cmsg_type = type};
+  memcpy(CMSG_DATA(header), data, size);
+  message->msg_controllen += CMSG_SPACE(size);
+}
+
+static void add_source(const SvUdp *udp, struct msghdr *message, const uint8_t ip[16]) {
+  struct in_pktinfo v4 = {0};
+  struct in6_pktinfo v6 = {0};
+  memcpy(&v4.ipi_spec_dst, ip + 12, 4);
+  memcpy(&v6.ipi6_addr, ip, 16);
+  if (udp->family == AF_INET)
+    add_ancillary(message, IPPROTO_IP, IP_PKTINFO, &v4, sizeof v4);
+  else
+    add_ancillary(message, IPPROTO_IPV6, IPV6_PKTINFO, &v6, sizeof v6);
+}
+
+int sv_udp_send(const SvUdp *udp, const SvAddress *to, const uint8_t *data, size_t size,
+                int traffic_class) {
+  static const uint8_t unset[16];
+  SvSockaddr destination;
+  Ancillary ancillary = {0};
+  struct msghdr message = {.msg_name = &destination,
+                           .msg_namelen = sv_address_to_sockaddr(to, udp->family, &destination),
+                           .msg_iov = &(struct iovec){(void *)data, size},
+                           .msg_iovlen = 1,
+                           .msg_control = &ancillary};
+  if (message.msg_namelen == 0)
+    return EAFNOSUPPORT;
+  gboolean v4 = sv_address_is_ipv4(to);
+  if (traffic_class >= 0)
+    add_ancillary(&message, v4 ? IPPROTO_IP : IPPROTO_IPV6, v4 ? IP_TOS : IPV6_TCLASS,
+                  &traffic_class, sizeof traffic_class);
+  size_t without_source = message.msg_controllen;
+  if (memcmp(to->local_ip, unset, sizeof unset) != 0) {
+    add_source(udp, &message, to->local_ip);
+    if (sendmsg(udp->descriptor, &message, 0) >= 0)
+      return 0;
+    /* The address may have gone from this machine. */
+    message.msg_controllen = without_source;
+  }
+  return sendmsg(udp->descriptor, &message, 0) >= 0 ? 0 : errno;
+}
+
+static SvAddress origin_of(struct msghdr *message) {
+  SvAddress from = sv_address_from_sockaddr(message->msg_name);
+  for (struct cmsghdr *header = CMSG_FIRSTHDR(message); header;
+       header = CMSG_NXTHDR(message, header)) {
+    const uint8_t *data = CMSG_DATA(header);
+    if (header->cmsg_level == IPPROTO_IPV6 && header->cmsg_type == IPV6_PKTINFO)
+      memcpy(from.local_ip, data + offsetof(struct in6_pktinfo, ipi6_addr), sizeof from.local_ip);
+    else if (header->cmsg_level == IPPROTO_IP && header->cmsg_type == IP_PKTINFO)
+      sv_map_ipv4(from.local_ip, (const void *)(data + offsetof(struct in_pktinfo, ipi_spec_dst)));
+  }
+  return from;
+}
+
+void sv_udp_receive(const SvUdp *udp, SvDatagramFunc *func, void *user) {
+  /* One byte too many, so that a cut datagram is still too large. All channels share them. */
+  static uint8_t buffers[BATCH][SV_MAX_PACKET + SV_MAX_GROWTH + 1];
+  struct mmsghdr messages[BATCH];
+  struct iovec vectors[BATCH];
+  SvSockaddr sources[BATCH];
+  Ancillary ancillaries[BATCH];
+  for (int i = 0; i < BATCH; i++) {
+    vectors[i] = (struct iovec){buffers[i], sizeof buffers[i]};
+    messages[i].msg_hdr = (struct msghdr){.msg_name = &sources[i],
+                                          .msg_namelen = sizeof sources[i],
+                                          .msg_iov = &vectors[i],
+                                          .msg_iovlen = 1,
+                                          .msg_control = &ancillaries[i],
+                                          .msg_controllen = sizeof ancillaries[i]};
+  }
+  int count = recvmmsg(udp->descriptor, messages, BATCH, 0, NULL);
+  for (int i = 0; i < count; i++) {
+    SvAddress from = origin_of(&messages[i].msg_hdr);
+    func(user, &from, buffers[i], messages[i].msg_len);
+  }
+}
