@@ -36,6 +36,11 @@
 #define SV_GUESS_INTERVAL (2 * SV_SECOND) /* time for each further one */
 #define SV_MAX_PEER_ADDRESSES 4 /* addresses of a host name that are dialled */
 #define SV_MAX_CONNECTIONS 32 /* TCP connections in a handshake */
+#define SV_MAX_ROUND_TRIP (5 * SV_SECOND) /* longest round trip over which a link is made */
+#define SV_MAX_WAITING_CALLERS 256 /* callers that a busy line remembers having refused */
+#define SV_MAX_CALLERS 2000 /* highest max-callers */
+#define SV_MAX_BARRED 4096 /* kicked callers that a hub remembers */
+#define SV_SEARCHES_PER_SECOND 1000 /* messages from unknown addresses that a hub tries to place */
 #define SV_MAX_OLD_SALTS 65536 /* restarts of a broadcast that a listener follows */
 /* time between like warnings, doubling while they last */
 #define SV_NOTICE_INTERVAL (5 * SV_SECOND)

@@ -2,10 +2,12 @@
  * sender. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "core/units.h"
 
 /* The result of a sync round, at the receiver. Had the packet with `rtp_timestamp` taken as long
- * as the round's probe did, it would have arrived at `arrival`. BoAT plays it `round_trip` later.
+ * as the round's offer did, it would have arrived at `arrival`. BoAT plays it `round_trip` later.
  */
 typedef struct {
   uint32_t ssrc, rtp_timestamp;
@@ -25,3 +27,10 @@ typedef struct {
    * `transit` is then the latest and not the least. */
   double excess;
 } SvReport;
+
+/* How one packet came. */
+typedef struct {
+  SvTime time; /* on the link's clock */
+  uint8_t path;
+  bool repaired; /* it was lost, and has been sent again or rebuilt */
+} SvArrival;

@@ -2,10 +2,7 @@
 
 #include <sodium.h>
 
-#include "elements/common/memory.h"
-
 gboolean sv_register_elements(GstPlugin *plugin) {
-  sv_memory_init();
   return sodium_init() >= 0 && sv_register_channel_elements(plugin) &&
          sv_register_cipher_elements(plugin) && sv_register_codec_elements(plugin) &&
          sv_register_playout_elements(plugin) && sv_register_tunnel_elements(plugin) &&

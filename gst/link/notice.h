@@ -1,58 +1,39 @@
-/* What a link tells its user, and how often. */
+/* What the user is told, and how often; and lines for the debug log. */
 #pragma once
 
-#include <glib.h>
+#include "link/outbox.h"
 
-#include "core/units.h"
-#include "link/host.h"
-
-typedef enum {
-  SV_NOTICE_WAITING,
-  SV_NOTICE_SECURED,
-  SV_NOTICE_INTERRUPTED,
-  SV_NOTICE_RESUMED,
-  SV_NOTICE_MOVED,
-  SV_NOTICE_HANG_UP,
-  SV_NOTICE_PEER_LEFT,
-  SV_NOTICE_LOST,
-  SV_NOTICE_NO_ANSWER,
-  SV_NOTICE_UNKNOWN_HOST,
-  SV_NOTICE_CANNOT_SEND,
-  SV_NOTICE_WRONG_KEY,
-  SV_NOTICE_OTHER_VERSION,
-  SV_NOTICE_OTHER_KEYING,
-  SV_NOTICE_OWN_MESSAGE,
-  SV_NOTICE_BUSY,
-  SV_NOTICE_SECOND_CALLER,
-  SV_NOTICE_NOT_AUTHORIZED,
-  SV_NOTICE_BAD_SIGNATURE,
-  SV_NOTICE_OTHER_PEER,
-  SV_NOTICE_THROTTLED,
-  SV_NOTICE_OTHER_CIPHER,
-  SV_NOTICE_NO_MEDIA,
-  SV_NOTICE_REKEY_STALLED,
-  SV_NOTICE_BAD_FILE,
-  SV_NOTICE_CELL_OVERFLOW,
-  SV_NOTICE_KINDS,
-} SvNoticeKind;
-
-struct SvNotice {
-  SvNoticeKind kind;
-  const char *event;  /* "waiting", "secured", "refused", ... */
-  const char *reason; /* one word for each kind, for programs */
-  bool warning;
-  const char *text;
-};
-
+/* Speaks for one peer, or for the endpoint. */
 typedef struct {
-  const SvHost *host;
+  SvOutbox *outbox;
+  SvPeer *peer;
+  const SvLinkStatus *status;
   struct {
     SvTime last_seen, quiet_until, interval;
   } kinds[SV_NOTICE_KINDS];
 } SvNotifier;
 
-void sv_notifier_init(SvNotifier *notifier, const SvHost *host);
+/* `peer` and `status` may be NULL. */
+void sv_notifier_init(SvNotifier *notifier, SvOutbox *outbox, SvPeer *peer,
+                      const SvLinkStatus *status);
 
 /* Notices that others can cause come ever more rarely while they last. */
 void sv_notify(SvNotifier *notifier, SvNoticeKind kind, SvTime now, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
+
+/* An event without data. Returns it. */
+SvEvent *sv_announce(SvNotifier *notifier, SvEventKind kind, int stream);
+
+void sv_log_line(SvNotifier *notifier, SvLogLevel level, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+#define SV_LOG(notifier, level, ...)                                                               \
+  (G_UNLIKELY((notifier)->outbox->log_level >= SV_LOG_##level)                                     \
+       ? sv_log_line(notifier, SV_LOG_##level, __VA_ARGS__)                                        \
+       : (void)0)
+
+typedef struct {
+  char text[16];
+} SvStreamText;
+
+/* " on stream 3". Most users have only stream 0, and never hear of streams. */
+SvStreamText sv_on_stream(int stream);

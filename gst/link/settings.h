@@ -1,4 +1,4 @@
-/* How a link is set up, and what it counts. */
+/* How an endpoint is set up, and what it counts. */
 #pragma once
 
 #include <stdbool.h>
@@ -12,16 +12,30 @@ typedef struct {
   SvTime rekey_interval, heartbeat_interval;
   unsigned max_failed_rounds;
   SvControlCipher control_cipher;
-  bool dials; /* it has a peer; with a broadcast key, it is the sender */
+  bool dials;         /* it has a peer; with a broadcast key, it is the sender */
+  unsigned max_peers; /* a hub's; with 0 it has one line, which peers take in turn */
+  bool persistent;    /* a stream that has been hung up may start again */
+  bool auto_answer;   /* under a spoken code */
+  bool logs_keys;
   bool masquerade;
   size_t cell_size;
   SvTime cell_interval;
 } SvLinkSettings;
 
+enum {
+  SV_USUAL_REKEY_MS = 1000,
+  SV_USUAL_HEARTBEAT_MS = 150,
+  SV_USUAL_FAILED_ROUNDS = 10,
+  SV_USUAL_CELL = 320,
+  SV_USUAL_CELL_MS = 20,
+};
+
 #define SV_LINK_DEFAULTS                                                                           \
   {                                                                                                \
-    .rekey_interval = SV_SECOND, .heartbeat_interval = 150 * SV_MS, .max_failed_rounds = 10,       \
-    .cell_size = 320, .cell_interval = 20 * SV_MS,                                                 \
+    .rekey_interval = SV_USUAL_REKEY_MS * SV_MS,                                                   \
+    .heartbeat_interval = SV_USUAL_HEARTBEAT_MS * SV_MS,                                           \
+    .max_failed_rounds = SV_USUAL_FAILED_ROUNDS, .cell_size = SV_USUAL_CELL,                       \
+    .cell_interval = SV_USUAL_CELL_MS * SV_MS,                                                     \
   }
 
 typedef struct {

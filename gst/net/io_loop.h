@@ -1,4 +1,4 @@
-/* The one thread that serves the sockets and deadlines of every channel in the process. It runs
+/* The one thread that serves the sockets and deadlines of every endpoint in the process. It runs
  * while there is a watch. It is built on epoll, since a GMainContext's cost for each event grows
  * with the number of its sources. */
 #pragma once

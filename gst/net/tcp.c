@@ -6,9 +6,9 @@
 
 #include "link/handshake/handshake.h"
 
-#define IDLE_LIMIT (3 * SV_SECOND)
+#define IDLE_LIMIT (SV_MAX_ROUND_TRIP + SV_SECOND)
 /* The kernel would wait ever longer between tries, and a healed path must be found at once. */
-#define CONNECT_LIMIT (1200 * SV_MS)
+#define RECONNECT_INTERVAL (1200 * SV_MS)
 #define LISTENER_REST (200 * SV_MS)
 #define STREAM (SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC)
 
@@ -16,7 +16,8 @@ enum { PREFIX = 2 };
 
 typedef struct {
   int descriptor;
-  SvAddress peer;
+  SvRoute peer;
+  SvTime opened;
   gboolean connecting; /* the buffer holds the dial that waits */
   SvTime expires;
   size_t size;
@@ -71,10 +72,10 @@ static Connection *add(SvTcp *tcp, int descriptor, const SvAddress *peer, gboole
     g_ptr_array_remove_index(tcp->connections, 0);
   Connection *connection = g_new(Connection, 1);
   *connection = (Connection){.descriptor = descriptor,
-                             .peer = *peer,
+                             .peer = {*peer, .transport = SV_TCP},
+                             .opened = now,
                              .connecting = connecting,
-                             .expires = now + (connecting ? CONNECT_LIMIT : IDLE_LIMIT)};
-  connection->peer.tcp = TRUE;
+                             .expires = now + IDLE_LIMIT};
   setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
   sv_watch_descriptor(tcp->watch, descriptor, connecting);
   g_ptr_array_add(tcp->connections, connection);
@@ -100,13 +101,24 @@ static void write_frame(Connection *connection, const uint8_t *frame, size_t siz
     connection->expires = SV_LONG_AGO;
 }
 
-void sv_tcp_send(SvTcp *tcp, const SvAddress *to, const uint8_t *data, size_t size, SvTime now) {
-  Connection *connection = NULL;
-  for (guint i = 0; i < tcp->connections->len; i++)
-    if (sv_address_equal(&((Connection *)tcp->connections->pdata[i])->peer, to))
-      connection = tcp->connections->pdata[i];
-  if (!connection && data[0] == SV_DATAGRAM_DIAL)
-    connection = connect_to(tcp, to, now);
+/* The one that was heard last, or else the latest that is being made. */
+static Connection *find(const SvTcp *tcp, const SvRoute *to) {
+  Connection *best = NULL;
+  for (guint i = 0; i < tcp->connections->len; i++) {
+    Connection *connection = tcp->connections->pdata[i];
+    if (sv_route_equal(&connection->peer, to) && connection->expires != SV_LONG_AGO &&
+        (!best || best->connecting ||
+         (!connection->connecting && connection->expires > best->expires)))
+      best = connection;
+  }
+  return best;
+}
+
+void sv_tcp_send(SvTcp *tcp, const SvRoute *to, const uint8_t *data, size_t size, SvTime now) {
+  Connection *connection = find(tcp, to);
+  if (data[0] == SV_DATAGRAM_DIAL &&
+      (!connection || (connection->connecting && now - connection->opened >= RECONNECT_INTERVAL)))
+    connection = connect_to(tcp, &to->remote, now);
   if (!connection)
     return;
   uint8_t bytes[sizeof connection->buffer];

@@ -12,6 +12,6 @@ SvTcp *sv_tcp_new(const SvUdp *udp, gboolean listens, SvWatch *watch, GError **e
 void sv_tcp_free(SvTcp *tcp);
 
 /* Only a dial opens a connection. What cannot be sent at once is lost, like a datagram. */
-void sv_tcp_send(SvTcp *tcp, const SvAddress *to, const uint8_t *data, size_t size, SvTime now);
+void sv_tcp_send(SvTcp *tcp, const SvRoute *to, const uint8_t *data, size_t size, SvTime now);
 void sv_tcp_serve(SvTcp *tcp, int descriptor, SvDatagramFunc *func, void *user, SvTime now);
 SvTime sv_tcp_tick(SvTcp *tcp, SvTime now);

@@ -9,7 +9,7 @@
 #include "core/text.h"
 #include "net/lookup.h"
 
-enum { BATCH = 8, RECEIVE_BUFFER = 1 << 21, LINK_LOCAL_SCOPE = 2 };
+enum { RECEIVE_BUFFER = 1 << 21, LINK_LOCAL_SCOPE = 2 };
 
 typedef union {
   struct cmsghdr aligned;
@@ -35,7 +35,7 @@ gboolean sv_fail_to_bind(GError **error, const char *protocol, const SvAddress *
                  g_strerror(number), number == EACCES ? " Use a port above 1023." : "");
 }
 
-static gboolean set_up_multicast(SvUdp *udp, const SvChannelOptions *options, GError **error) {
+static gboolean set_up_multicast(SvUdp *udp, const SvNetSettings *options, GError **error) {
   int interface = options->multicast_iface ? (int)if_nametoindex(options->multicast_iface) : 0;
   if (options->multicast_iface && interface == 0)
     return sv_fail(error, "There is no network interface '%s'. 'ip link' lists them.",
@@ -67,7 +67,7 @@ static gboolean set_up_multicast(SvUdp *udp, const SvChannelOptions *options, GE
                  options->address, g_strerror(errno));
 }
 
-static gboolean create(SvUdp *udp, const SvChannelOptions *options, GError **error) {
+static gboolean create(SvUdp *udp, const SvNetSettings *options, GError **error) {
   const int type = SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC;
   udp->bound = (SvAddress){0};
   if (options->address && !sv_parse_ip(options->address, &udp->bound))
@@ -88,7 +88,7 @@ static gboolean create(SvUdp *udp, const SvChannelOptions *options, GError **err
   return udp->descriptor >= 0 || sv_fail(error, "Cannot open a socket: %s.", g_strerror(errno));
 }
 
-gboolean sv_udp_open(SvUdp *udp, const SvChannelOptions *options, GError **error) {
+gboolean sv_udp_open(SvUdp *udp, const SvNetSettings *options, GError **error) {
   if (!create(udp, options, error))
     return FALSE;
   /* An IPv6 socket carries IPv4 too, so it takes both kinds of option. */
@@ -136,35 +136,58 @@ static void add_source(const SvUdp *udp, struct msghdr *message, const uint8_t i
     add_ancillary(message, IPPROTO_IPV6, IPV6_PKTINFO, &v6, sizeof v6);
 }
 
-int sv_udp_send(const SvUdp *udp, const SvAddress *to, const uint8_t *data, size_t size,
-                int traffic_class) {
-  static const uint8_t unset[16];
+typedef struct {
   SvSockaddr destination;
-  Ancillary ancillary = {0};
-  struct msghdr message = {.msg_name = &destination,
-                           .msg_namelen = sv_address_to_sockaddr(to, udp->family, &destination),
-                           .msg_iov = &(struct iovec){(void *)data, size},
-                           .msg_iovlen = 1,
-                           .msg_control = &ancillary};
-  if (message.msg_namelen == 0)
-    return EAFNOSUPPORT;
-  gboolean v4 = sv_address_is_ipv4(to);
-  if (traffic_class >= 0)
+  struct iovec vector;
+  Ancillary ancillary;
+  size_t without_source; /* bytes of the ancillary data */
+} Envelope;
+
+static struct msghdr address_envelope(const SvUdp *udp, const SvDatagram *datagram,
+                                      Envelope *envelope) {
+  const SvRoute *to = &datagram->to;
+  *envelope = (Envelope){.vector = {(void *)datagram->data, datagram->size}};
+  struct msghdr message = {
+      .msg_name = &envelope->destination,
+      .msg_namelen = sv_address_to_sockaddr(&to->remote, udp->family, &envelope->destination),
+      .msg_iov = &envelope->vector,
+      .msg_iovlen = 1,
+      .msg_control = &envelope->ancillary};
+  gboolean v4 = sv_address_is_ipv4(&to->remote);
+  if (datagram->traffic_class >= 0)
     add_ancillary(&message, v4 ? IPPROTO_IP : IPPROTO_IPV6, v4 ? IP_TOS : IPV6_TCLASS,
-                  &traffic_class, sizeof traffic_class);
-  size_t without_source = message.msg_controllen;
-  if (memcmp(to->local_ip, unset, sizeof unset) != 0) {
+                  &datagram->traffic_class, sizeof datagram->traffic_class);
+  envelope->without_source = message.msg_controllen;
+  if (!sodium_is_zero(to->local_ip, sizeof to->local_ip))
     add_source(udp, &message, to->local_ip);
-    if (sendmsg(udp->descriptor, &message, 0) >= 0)
-      return 0;
-    /* The address may have gone from this machine. */
-    message.msg_controllen = without_source;
-  }
-  return sendmsg(udp->descriptor, &message, 0) >= 0 ? 0 : errno;
+  return message;
 }
 
-static SvAddress origin_of(struct msghdr *message) {
-  SvAddress from = sv_address_from_sockaddr(message->msg_name);
+int sv_udp_send(const SvUdp *udp, const SvDatagram *const *datagrams, int count, int *number) {
+  Envelope envelopes[SV_UDP_BATCH];
+  struct mmsghdr messages[SV_UDP_BATCH];
+  int left = 0;
+  for (int i = 0; i < count; i++)
+    messages[i].msg_hdr = address_envelope(udp, datagrams[i], &envelopes[i]);
+  for (int next = 0; next < count;) {
+    int sent = sendmmsg(udp->descriptor, messages + next, count - next, 0);
+    struct msghdr *first = &messages[next].msg_hdr;
+    if (sent > 0) {
+      left += sent;
+      next += sent;
+    } else if (first->msg_controllen > envelopes[next].without_source) {
+      /* That address may have gone from this machine. */
+      first->msg_controllen = envelopes[next].without_source;
+    } else {
+      *number = first->msg_namelen == 0 ? EAFNOSUPPORT : errno;
+      next++;
+    }
+  }
+  return left;
+}
+
+static SvRoute origin_of(struct msghdr *message) {
+  SvRoute from = {.remote = sv_address_from_sockaddr(message->msg_name)};
   for (struct cmsghdr *header = CMSG_FIRSTHDR(message); header;
        header = CMSG_NXTHDR(message, header)) {
     const uint8_t *data = CMSG_DATA(header);
@@ -177,13 +200,13 @@ static SvAddress origin_of(struct msghdr *message) {
 }
 
 void sv_udp_receive(const SvUdp *udp, SvDatagramFunc *func, void *user) {
-  /* One byte too many, so that a cut datagram is still too large. All channels share them. */
-  static uint8_t buffers[BATCH][SV_MAX_PACKET + SV_MAX_GROWTH + 1];
-  struct mmsghdr messages[BATCH];
-  struct iovec vectors[BATCH];
-  SvSockaddr sources[BATCH];
-  Ancillary ancillaries[BATCH];
-  for (int i = 0; i < BATCH; i++) {
+  /* One byte too many, so that a cut datagram is still too large. All sockets share them. */
+  static uint8_t buffers[SV_UDP_BATCH][SV_MAX_PACKET + SV_MAX_GROWTH + 1];
+  struct mmsghdr messages[SV_UDP_BATCH];
+  struct iovec vectors[SV_UDP_BATCH];
+  SvSockaddr sources[SV_UDP_BATCH];
+  Ancillary ancillaries[SV_UDP_BATCH];
+  for (int i = 0; i < SV_UDP_BATCH; i++) {
     vectors[i] = (struct iovec){buffers[i], sizeof buffers[i]};
     messages[i].msg_hdr = (struct msghdr){.msg_name = &sources[i],
                                           .msg_namelen = sizeof sources[i],
@@ -192,9 +215,9 @@ void sv_udp_receive(const SvUdp *udp, SvDatagramFunc *func, void *user) {
                                           .msg_control = &ancillaries[i],
                                           .msg_controllen = sizeof ancillaries[i]};
   }
-  int count = recvmmsg(udp->descriptor, messages, BATCH, 0, NULL);
+  int count = recvmmsg(udp->descriptor, messages, SV_UDP_BATCH, 0, NULL);
   for (int i = 0; i < count; i++) {
-    SvAddress from = origin_of(&messages[i].msg_hdr);
+    SvRoute from = origin_of(&messages[i].msg_hdr);
     func(user, &from, buffers[i], messages[i].msg_len);
   }
 }

@@ -1,8 +1,11 @@
-/* The channel's UDP socket. */
+/* An endpoint's UDP socket. */
 #pragma once
 
-#include "elements/station/options.h"
+#include "link/events.h"
+#include "net/settings.h"
 #include "net/sockaddr.h"
+
+#define SV_UDP_BATCH 32
 
 typedef struct {
   int descriptor; /* -1 when closed */
@@ -10,14 +13,14 @@ typedef struct {
   SvAddress bound;
 } SvUdp;
 
-typedef void SvDatagramFunc(void *user, const SvAddress *from, const uint8_t *data, size_t size);
+typedef void SvDatagramFunc(void *user, const SvRoute *from, const uint8_t *data, size_t size);
 
-gboolean sv_udp_open(SvUdp *udp, const SvChannelOptions *options, GError **error);
+gboolean sv_udp_open(SvUdp *udp, const SvNetSettings *options, GError **error);
 void sv_udp_close(SvUdp *udp);
 
-/* Returns 0 or an errno. `traffic_class` is -1 for the socket's own. It never blocks. */
-int sv_udp_send(const SvUdp *udp, const SvAddress *to, const uint8_t *data, size_t size,
-                int traffic_class);
+/* Sends up to SV_UDP_BATCH, and never blocks. Returns how many have left; `*number` is the errno
+ * of one that has not. */
+int sv_udp_send(const SvUdp *udp, const SvDatagram *const *datagrams, int count, int *number);
 /* Reads a few of the datagrams that wait. Only for the I/O thread. */
 void sv_udp_receive(const SvUdp *udp, SvDatagramFunc *func, void *user);
 

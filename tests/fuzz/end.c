@@ -2,9 +2,8 @@
 
 #include <nettle/knuth-lfib.h>
 
-#include "link/broadcast/broadcast.h"
-#include "link/call.h"
-#include "link/link.h"
+#include "link/endpoint/endpoint.h"
+#include "link/peer/peer-private.h"
 #include "sim/keys.h"
 
 #define SPEECH "what the peer says"
@@ -16,14 +15,15 @@ enum { SEALED = 1, ELSEWHERE = 2, OVER_TCP = 4, LATE = 8, THEN_HANG_UP = 16, THE
 enum { MOST_KEYINGS = 8, HANG_UP_TICK = 70 };
 
 struct End {
-  SvLink *link;
+  SvEndpoint *endpoint;
+  SvPeer *line;
   SvCredentials credentials;
-  SvAddress peer;
+  SvRoute peer;
   struct knuth_lfib_ctx generator;
   SvRandom random;
   SvTime now, deadline, next_speech;
   uint64_t announcements, heard;
-  GQueue inbox, outbox; /* of GByteArray */
+  GQueue outbox; /* of GByteArray */
   bool keeps_outbox;
 };
 
@@ -43,36 +43,38 @@ static void fill(void *generator, uint8_t *out, size_t size) {
   knuth_lfib_random(generator, size, out);
 }
 
-static void on_send(void *user, const SvAddress *to G_GNUC_UNUSED, const uint8_t *data,
-                    size_t size) {
-  End *end = user;
-  g_assert_cmpuint(size, <=, SV_MAX_CONTROL);
-  if (end->keeps_outbox)
-    g_queue_push_tail(&end->outbox, fuzz_seed_new(data, size));
+static void take_event(End *end, const SvEvent *event) {
+  g_assert_cmpint(event->stream, <, SV_MAX_STREAMS);
+  if (event->kind == SV_EVENT_NOTICE || event->kind == SV_EVENT_LOG)
+    fuzz_assert_printable((const char *)event->data);
+  if (event->kind != SV_EVENT_PACKET)
+    return;
+  const SvPacket *plain = &event->packet.plain;
+  g_assert_cmpmem(plain->data + 12, plain->size - 12, SPEECH, sizeof SPEECH);
+  end->heard++;
 }
 
-static void on_notice(void *user G_GNUC_UNUSED, const SvNotice *notice) {
-  fuzz_assert_printable(notice->text);
-}
-
-static bool on_media(void *user, int stream, const uint8_t *data, size_t size) {
-  if (stream == 0)
-    g_queue_push_tail(&((End *)user)->inbox, fuzz_seed_new(data, size));
-  return stream == 0;
-}
-
-static void on_ended(void *user G_GNUC_UNUSED, int stream) {
-  g_assert_cmpint(stream, <, SV_MAX_STREAMS);
+static void drain(End *end) {
+  for (SvDatagram *datagram; (datagram = sv_endpoint_next_datagram(end->endpoint));
+       g_free(datagram)) {
+    g_assert_cmpuint(datagram->size, <=, SV_MAX_CONTROL);
+    if (end->keeps_outbox)
+      g_queue_push_tail(&end->outbox, fuzz_seed_new(datagram->data, datagram->size));
+  }
+  for (SvEvent *event; (event = sv_endpoint_next_event(end->endpoint)); sv_event_free(event))
+    take_event(end, event);
 }
 
 static void tick(End *end) {
-  end->deadline = sv_link_tick(end->link, end->now);
+  sv_endpoint_tick(end->endpoint, end->now);
+  end->deadline = sv_endpoint_deadline(end->endpoint);
   g_assert_cmpint(end->deadline, >, end->now);
+  drain(end);
 }
 
 static void set_caps(End *end, const char *caps) {
   SvSuite suite = sv_suite_default(sv_ciphers[0]);
-  sv_sender_set_format(sv_link_sender(end->link, 0), &suite, caps, 8000);
+  sv_sender_set_format(sv_peer_sender(end->line, 0), &suite, caps, 8000);
 }
 
 End *end_new(uint8_t setup) {
@@ -82,7 +84,7 @@ End *end_new(uint8_t setup) {
     credentials[keying][party] = sim_credentials(sim_keyings[keying], party);
   End *end = g_new(End, 1);
   *end = (End){.credentials = credentials[keying][party],
-               .peer = {.ip = {0x20, 1, 0x0d, 0xb8, [15] = 1 + party}, .port = 5004},
+               .peer.remote = {.ip = {0x20, 1, 0x0d, 0xb8, [15] = 1 + party}, .port = 5004},
                .random = {fill, &end->generator}};
   knuth_lfib_init(&end->generator, party);
   SvLinkSettings settings = SV_LINK_DEFAULTS;
@@ -91,25 +93,27 @@ End *end_new(uint8_t setup) {
   settings.control_cipher = setup & END_BLOWFISH ? SV_CONTROL_BLOWFISH : settings.control_cipher;
   settings.masquerade = setup & END_MASQUERADE;
   settings.cell_size = SV_MIN_CELL;
-  SvHost host = {end, &end->random, on_send, on_notice, on_media, .ended = on_ended};
-  end->link = sv_link_new(&settings, &end->credentials, &host);
+  settings.auto_answer = true;
+  end->endpoint = sv_endpoint_new(&settings, &end->credentials, &end->random);
+  end->line = sv_endpoint_line(end->endpoint);
+  sv_endpoint_set_log_level(end->endpoint, SV_LOG_PACKET);
   SvSuite suite = sv_suite_default(sv_ciphers[0]);
-  sv_receiver_set_suite(sv_link_receiver(end->link, 0), &suite);
+  sv_receiver_set_suite(sv_peer_receiver(end->line, 0), &suite);
   set_caps(end, "application/x-rtp");
   if (settings.dials)
-    sv_link_set_peer(end->link, &end->peer, 1, 0);
+    sv_peer_set_targets(end->line, &end->peer, 1, 0);
   return end;
 }
 
 void end_free(End *end) {
-  sv_link_free(end->link, end->now);
+  sv_endpoint_free(end->endpoint);
   while (!g_queue_is_empty(&end->outbox))
     g_byte_array_unref(g_queue_pop_head(&end->outbox));
   g_free(end);
 }
 
 bool end_is_secured(End *end) {
-  return sv_link_status(end->link)->state == SV_LINK_SECURED;
+  return sv_peer_status(end->line)->state == SV_LINK_SECURED;
 }
 
 static void speak(End *end) {
@@ -117,9 +121,8 @@ static void speak(End *end) {
   uint16_t number = end->now / SPEECH_INTERVAL;
   SvPacket packet = {data, fuzz_rtp(data, 0, number, number * 800, SPEECH, sizeof SPEECH)};
   end->next_speech += SPEECH_INTERVAL;
-  if (sv_sender_seal(sv_link_sender(end->link, 0), &packet, false) == SV_SEALED &&
-      sv_link_route_media(end->link, 0, packet.data, packet.size, end->now))
-    on_send(end, NULL, packet.data, packet.size);
+  if (sv_sender_seal(sv_peer_sender(end->line, 0), &packet, false, end->now) == SV_SEALED)
+    sv_peer_send(end->line, 0, packet.data, packet.size, -1, end->now);
 }
 
 static void advance(End *end, SvTime wait) {
@@ -133,31 +136,25 @@ static void advance(End *end, SvTime wait) {
   end->now = until;
 }
 
-static void receive(End *end, const SvAddress *from, const uint8_t *data, size_t size) {
-  sv_link_receive(end->link, from, data, size, end->now);
-  while (!g_queue_is_empty(&end->inbox)) {
-    g_autoptr(GByteArray) sealed = g_queue_pop_head(&end->inbox);
-    SvPacket packet = {sealed->data, sealed->len};
-    uint64_t counter;
-    if (sv_receiver_open(sv_link_receiver(end->link, 0), &packet, end->now, &counter) != SV_OPENED)
-      continue;
-    g_assert_cmpmem(packet.data + 12, packet.size - 12, SPEECH, sizeof SPEECH);
-    end->heard++;
-  }
+static void receive(End *end, const SvRoute *from, const uint8_t *data, size_t size) {
+  sv_endpoint_receive(end->endpoint, from, data, size, end->now);
   tick(end);
+}
+
+static bool is_broadcast(const End *end) {
+  return end->credentials.keying == &sv_broadcast_keying;
 }
 
 /* The step holds a message, and for a broadcast the salt before it. */
 static void seal_as_peer(End *end, const FuzzStep *step, SvWriter *out) {
-  SvCall *call = sv_link_call(end->link);
-  if (call && call->session) {
-    uint64_t counter = call->session->window.next + 1 - (step->action & LATE ? 3 : 0);
-    sv_control_seal(&call->session->opening_key, counter % G_MAXUINT32, step->data, step->size,
-                    out);
-  } else if (!call && step->size >= SV_SALT_SIZE) {
+  SvSession *session = end->line->session;
+  if (session) {
+    uint64_t counter = session->window.next + 1 - (step->action & LATE ? 3 : 0);
+    sv_control_seal(&session->opening_key, counter % G_MAXUINT32, step->data, step->size, out);
+  } else if (is_broadcast(end) && step->size >= SV_SALT_SIZE) {
     SvBroadcastKeys keys;
-    sv_broadcast_keys_init(&keys, sv_link_context(end->link), step->data);
-    sv_header_write(sv_link_context(end->link), SV_DATAGRAM_ANNOUNCE, 0, out);
+    sv_broadcast_keys_init(&keys, end->line->local, step->data);
+    sv_header_write(end->line->local, SV_DATAGRAM_ANNOUNCE, 0, out);
     sv_write_bytes(out, step->data, SV_SALT_SIZE);
     sv_control_seal(&keys.key, step->action & LATE ? 0 : end->announcements++,
                     step->data + SV_SALT_SIZE, step->size - SV_SALT_SIZE, out);
@@ -166,9 +163,9 @@ static void seal_as_peer(End *end, const FuzzStep *step, SvWriter *out) {
 }
 
 static void take_step(End *end, const FuzzStep *step, bool with_keys) {
-  SvAddress from = end->peer;
-  from.port += step->action & ELSEWHERE ? 1 + step->wait % 64 : 0;
-  from.tcp = step->action & OVER_TCP;
+  SvRoute from = end->peer;
+  from.remote.port += step->action & ELSEWHERE ? 1 + step->wait % 64 : 0;
+  from.transport = step->action & OVER_TCP ? SV_TCP : SV_UDP;
   if (with_keys && step->action & SEALED) {
     uint8_t bytes[SV_MAX_CONTROL];
     SvWriter out = sv_writer(bytes, sizeof bytes);
@@ -178,11 +175,10 @@ static void take_step(End *end, const FuzzStep *step, bool with_keys) {
     receive(end, &from, step->data, step->size);
   }
   if (step->action & THEN_HANG_UP)
-    sv_sender_hang_up(sv_link_sender(end->link, 0), end->now);
+    sv_sender_hang_up(sv_peer_sender(end->line, 0), end->now);
   if (step->action & THEN_NEW_CAPS)
     set_caps(end, step->wait % 2 ? "application/x-rtp" : "audio/x-opus");
-  if (sv_link_context(end->link)->wants_tick)
-    tick(end);
+  tick(end);
 }
 
 void end_play(End *end, SvReader script, bool with_keys) {
@@ -195,7 +191,7 @@ void end_play(End *end, SvReader script, bool with_keys) {
 
 /* Turns a datagram that `peer` has sealed into what seal_as_peer takes. */
 static bool open_own(End *peer, GByteArray *datagram) {
-  SvCall *call = sv_link_call(peer->link);
+  bool call = !is_broadcast(peer);
   SvBroadcastKeys keys = {0};
   uint8_t message[SV_MAX_MESSAGE];
   uint64_t counter;
@@ -204,10 +200,10 @@ static bool open_own(End *peer, GByteArray *datagram) {
   size_t salt = call ? 0 : SV_SALT_SIZE;
   if (!call) {
     g_byte_array_remove_range(datagram, 0, SV_HEADER_SIZE);
-    sv_broadcast_keys_init(&keys, sv_link_context(peer->link), datagram->data);
+    sv_broadcast_keys_init(&keys, peer->line->local, datagram->data);
   }
   size_t size = datagram->len - salt;
-  g_assert_true(sv_control_open(call ? &call->session->sealing_key : &keys.key,
+  g_assert_true(sv_control_open(call ? &peer->line->session->sealing_key : &keys.key,
                                 datagram->data + salt, size, message, &counter));
   sv_broadcast_keys_clear(&keys);
   g_byte_array_append(g_byte_array_set_size(datagram, salt), message, size - SV_CONTROL_OVERHEAD);
@@ -219,7 +215,7 @@ void end_record(uint8_t setup, int first, int last, bool opened, GByteArray *scr
   end->keeps_outbox = peer->keeps_outbox = true;
   for (int now = 0, recorded = first; now < last; now++) {
     if (now == HANG_UP_TICK)
-      sv_sender_hang_up(sv_link_sender(peer->link, 0), peer->now);
+      sv_sender_hang_up(sv_peer_sender(peer->line, 0), peer->now);
     advance(end, FUZZ_TICK);
     advance(peer, FUZZ_TICK);
     while (!g_queue_is_empty(&end->outbox)) {

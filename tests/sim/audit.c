@@ -2,6 +2,7 @@
 
 #include "link/control.h"
 #include "link/handshake/handshake.h"
+#include "link/stream/receiver-private.h"
 
 #define SPEECH "speech, in the clear"
 #define WIPE_DEADLINE (5 * SV_SECOND + SV_MS)
@@ -102,6 +103,8 @@ void sim_audit_sealed(SimAudit *audit, SimLedger *ledger, const SvSuite *suite,
 void sim_audit_datagram(SimAudit *audit, SimLedger *ledger, const uint8_t *data, size_t size) {
   if (memmem(data, size, SPEECH, TEXT_SIZE))
     sim_fail(audit, "speech left in the clear");
+  if (!ledger)
+    return;
   ledger->has_shaken_hands |= data[0] == SV_DATAGRAM_CONFIRM || data[0] == SV_DATAGRAM_VERDICT;
   if (data[0] != SV_CONTROL_BYTE)
     return;
@@ -114,9 +117,9 @@ void sim_audit_datagram(SimAudit *audit, SimLedger *ledger, const uint8_t *data,
 }
 
 void sim_audit_keys_held(SimAudit *audit, SimLedger *ledger, const SvReceiver *receiver,
-                         SvTime now) {
+                         bool new_link, SvTime now) {
   uint64_t epoch = receiver->playing_epoch;
-  if (receiver->news & SV_RECEIVER_NEW_LINK || epoch > ledger->newest_epoch + SV_MAX_EPOCHS)
+  if (new_link || epoch > ledger->newest_epoch + SV_MAX_EPOCHS)
     ledger->oldest_epoch = ledger->newest_epoch = epoch;
   while (ledger->newest_epoch < epoch)
     ledger->first_heard[++ledger->newest_epoch % SV_MAX_EPOCHS] = now;

@@ -2,7 +2,7 @@
  * the link: on the wire, in the key log and in what is heard. */
 #pragma once
 
-#include "link/link.h"
+#include "link/peer/peer.h"
 
 #define SIM_PAYLOAD_SIZE 40
 #define SIM_PACKET_SIZE (12 + SIM_PAYLOAD_SIZE)
@@ -13,7 +13,7 @@ typedef struct {
   GPtrArray *talkers; /* for each, a byte a packet: which nodes have heard it */
 } SimAudit;
 
-/* What is remembered of one node. */
+/* What is remembered of one node with one peer. */
 typedef struct {
   GHashTable *nonces; /* used under its present media key */
   uint64_t next_control;
@@ -37,7 +37,8 @@ uint32_t sim_audit_hear(SimAudit *audit, int node, const SvPacket *packet);
 /* A listener to a broadcast cannot know what it heard before it was restarted. */
 void sim_audit_forget(SimAudit *audit, int node);
 
-/* No key and nonce pair is used twice, and no speech leaves in the clear. */
+/* No key and nonce pair is used twice, and no speech leaves in the clear. A datagram whose peer
+ * is not known has no `ledger`. */
 void sim_audit_key(SimAudit *audit, SimLedger *ledger, const char *line);
 void sim_audit_sealed(SimAudit *audit, SimLedger *ledger, const SvSuite *suite,
                       const SvPacket *packet);
@@ -45,4 +46,4 @@ void sim_audit_datagram(SimAudit *audit, SimLedger *ledger, const uint8_t *data,
 
 /* Old keys are wiped on time. Call it after each packet that is opened. */
 void sim_audit_keys_held(SimAudit *audit, SimLedger *ledger, const SvReceiver *receiver,
-                         SvTime now);
+                         bool new_link, SvTime now);

@@ -60,6 +60,7 @@ static void set_up(Call *call, guint32 seed) {
     node->sequence = (uint16_t)pick(network, 65536);
     node->clock_drift = g_rand_double_range(network->dice, -200e-6, 200e-6);
     node->settings.control_cipher = control;
+    node->settings.persistent = true;
     node->settings.masquerade = !call->broadcast && sim_chance(network, 0.1);
     if (sim_chance(network, 0.1))
       node->settings.rekey_interval = sim_between(network, 100 * SV_MS, 5 * SV_SECOND);
@@ -74,7 +75,7 @@ static void change_talk(Call *call, SimNode *node) {
   else if (change == 1)
     sim_set_caps(node, sim_chance(call->network, 0.5) ? SIM_PCMU : SIM_PCMU ", ptime=(int)20");
   else
-    sv_sender_hang_up(sv_link_sender(node->link, 0), sim_clock(node));
+    sv_sender_hang_up(sv_peer_sender(node->line, 0), sim_clock(node));
   sim_tick(node);
 }
 
@@ -169,7 +170,7 @@ int main(int argc, char **argv) {
   for (guint32 seed = numbers[0]; seed < numbers[0] + numbers[1]; seed++) {
     g_autoptr(SimWorld) world = sim_world_new(seed);
     Call call = {.world = world, .network = &world->network};
-    world->verbose = verbose;
+    world->verbose |= verbose;
     set_up(&call, seed);
     while (world->now < (SvTime)numbers[2] * 60 * SV_SECOND) {
       for (int troubles = pick(call.network, 4); troubles > 0; troubles--)

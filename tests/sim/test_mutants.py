@@ -43,9 +43,9 @@ MUTANTS = {
         "not wiped on time",
     ),
     "no redial while a link stands": (
-        "link/call.c",
-        "!peer_is_alive(call, now), now)",
-        "!call->session, now)",
+        "link/peer/peer.c",
+        "!sv_peer_is_alive(peer, now)",
+        "!peer->session",
         "not back within 1 s",
     ),
 }

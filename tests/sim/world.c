@@ -1,5 +1,9 @@
 #include "sim/world.h"
 
+#include "link/schedule.h"
+
+enum { MOST_TICKS_AT_ONCE = 4 };
+
 static const SvAddress group = {.ip = {0xff, 2, [15] = 1}, .port = 5004};
 
 SimWorld *sim_world_new(guint32 seed) {
@@ -7,6 +11,7 @@ SimWorld *sim_world_new(guint32 seed) {
   g_assert_cmpint(sodium_init(), >=, 0);
   sim_network_init(&world->network, seed);
   sim_audit_init(&world->audit, seed);
+  world->verbose = g_getenv("SIM_VERBOSE");
   return world;
 }
 
@@ -32,8 +37,11 @@ SimNode *sim_add(SimWorld *world, const SvKeying *keying, int party, const SimNo
       .clock_offset = sim_between(&world->network, 0, 1000000 * SV_SECOND),
       .world = world,
       .number = number};
+  node->settings.auto_answer = true;
   if (peer)
     node->peer = broadcast ? group : peer->address;
+  /* Party 0 listens, and so calls party 1 if it dials too. */
+  g_snprintf(node->credentials.callee, sizeof node->credentials.callee, "party %d", party == 0);
   return node;
 }
 
@@ -50,96 +58,146 @@ static SvTime world_time(const SimNode *node, SvTime deadline) {
   return node->world->now + (SvTime)(wait / (1 + node->clock_drift)) + 2;
 }
 
-static void on_send(void *user, const SvAddress *to, const uint8_t *data, size_t size) {
-  SimNode *node = user;
+static void transmit(SimNode *node, const SvDatagram *datagram) {
   SimWorld *world = node->world;
-  if (!node->link)
-    return;
-  sim_audit_datagram(&world->audit, &node->ledger, data, size);
-  if (world->verbose && data[0] < 0x18)
-    g_print("%9.3f node %d sends %02x\n", (double)world->now / SV_SECOND, node->number, data[0]);
-  sim_network_send(&world->network, &node->address, to, data, size, world->now);
+  sim_audit_datagram(&world->audit, node->line ? &sim_leg(node->line)->ledger : NULL,
+                     datagram->data, datagram->size);
+  if (world->verbose && datagram->data[0] < 0x18)
+    g_print("%9.3f node %d sends %02x\n", (double)world->now / SV_SECOND, node->number,
+            datagram->data[0]);
+  sim_network_send(&world->network, &node->address, &datagram->to.remote, datagram->data,
+                   datagram->size, world->now);
 }
 
-static void on_notice(void *user, const SvNotice *notice) {
-  SimNode *node = user;
-  node->notices[notice->kind]++;
-  g_strlcpy(node->last_text, notice->text, sizeof node->last_text);
-  if (node->world->verbose)
-    g_print("%9.3f node %d: %s\n", (double)node->world->now / SV_SECOND, node->number,
-            notice->text);
+static void set_format(SimNode *node, SvPeer *peer, const char *caps) {
+  sv_sender_set_format(sv_peer_sender(peer, 0), &node->suite, caps, 8000);
 }
 
-static bool on_media(void *user, int stream G_GNUC_UNUSED, const uint8_t *data, size_t size) {
-  SimNode *node = user;
-  g_ptr_array_add(node->inbox, sim_datagram_new(&group, &group, data, size, 0));
-  return true;
+static void add_leg(SimNode *node, SvPeer *peer) {
+  SimLeg *leg = g_new0(SimLeg, 1);
+  leg->peer = peer;
+  leg->player = sim_player_new();
+  sv_peer_set_user(peer, leg);
+  g_ptr_array_add(node->legs, leg);
+  sv_receiver_set_suite(sv_peer_receiver(peer, 0), &node->suite);
+  if (node->talks)
+    set_format(node, peer, SIM_PCMU);
 }
 
-static void on_ended(void *user, int stream G_GNUC_UNUSED) {
-  ((SimNode *)user)->ended++;
+static void free_leg(void *data) {
+  SimLeg *leg = data;
+  sim_player_free(leg->player);
+  sim_ledger_clear(&leg->ledger);
+  g_free(leg);
 }
 
-static void on_left(void *user) {
-  ((SimNode *)user)->peers_left++;
+static void hear(SimNode *node, const SvEvent *event) {
+  SimWorld *world = node->world;
+  SimLeg *leg = sim_leg(event->peer);
+  const SvOpened *opened = &event->packet.opened;
+  const SvPacket *packet = &event->packet.plain;
+  bool new_link = opened->link != leg->link;
+  leg->link = opened->link;
+  node->last_talker = sim_audit_hear(&world->audit, node->number, packet);
+  sim_audit_keys_held(&world->audit, &leg->ledger, sv_peer_receiver(leg->peer, 0), new_link,
+                      sim_clock(node));
+  if (node->heard++ > 0)
+    node->longest_gap = MAX(node->longest_gap, world->now - node->last_heard);
+  node->last_heard = world->now;
+  sim_player_push(leg->player, packet->data, packet->size, new_link, sim_clock(node));
 }
 
-static void on_key(void *user, const char *line) {
-  SimNode *node = user;
-  sim_audit_key(&node->world->audit, &node->ledger, line);
+static void handle(SimNode *node, const SvEvent *event) {
+  SimWorld *world = node->world;
+  const char *text = (const char *)event->data;
+  if (event->peer && !sim_leg(event->peer))
+    add_leg(node, event->peer);
+  if (world->verbose && (event->kind == SV_EVENT_NOTICE || event->kind == SV_EVENT_LOG))
+    g_print("%9.3f node %d: %s\n", (double)world->now / SV_SECOND, node->number, text);
+  switch (event->kind) {
+  case SV_EVENT_NOTICE:
+    node->notices[event->notice.kind]++;
+    g_strlcpy(node->last_text, text, sizeof node->last_text);
+    break;
+  case SV_EVENT_PACKET:
+    hear(node, event);
+    break;
+  case SV_EVENT_REPORT:
+    node->report = event->report;
+    node->reports++;
+    node->reported_packets += event->report.expected;
+    node->reported_losses += event->report.lost;
+    break;
+  case SV_EVENT_KEY:
+    sim_audit_key(&world->audit, &sim_leg(event->peer)->ledger, text);
+    break;
+  case SV_EVENT_GONE:
+    g_ptr_array_remove(node->legs, sim_leg(event->peer));
+    break;
+  default:
+    node->ended += event->kind == SV_EVENT_ENDED;
+    node->peers_left += event->kind == SV_EVENT_LEFT;
+  }
+}
+
+static void drain(SimNode *node) {
+  for (SvEvent *event; (event = sv_endpoint_next_event(node->endpoint)); sv_event_free(event))
+    handle(node, event);
+  for (SvDatagram *datagram; (datagram = sv_endpoint_next_datagram(node->endpoint));
+       g_free(datagram))
+    transmit(node, datagram);
 }
 
 void sim_tick(SimNode *node) {
-  SvTime now = sim_clock(node), deadline = sv_link_tick(node->link, now);
-  if (deadline <= now)
-    sim_fail(&node->world->audit, "the link asked for a deadline that has passed, and would spin");
-  node->deadline = world_time(node, deadline);
+  SvTime now = sim_clock(node);
+  drain(node);
+  for (int ticks = 0; sv_endpoint_deadline(node->endpoint) <= now; ticks++) {
+    if (ticks == MOST_TICKS_AT_ONCE)
+      sim_fail(&node->world->audit, "the link keeps asking for a deadline that has passed");
+    sv_endpoint_tick(node->endpoint, now);
+    drain(node);
+  }
+  node->deadline = world_time(node, sv_endpoint_deadline(node->endpoint));
 }
 
 void sim_set_caps(SimNode *node, const char *caps) {
-  sv_sender_set_format(sv_link_sender(node->link, 0), &node->suite, caps, 8000);
+  for (guint i = 0; i < node->legs->len; i++)
+    set_format(node, ((SimLeg *)node->legs->pdata[i])->peer, caps);
   sim_tick(node);
 }
 
 void sim_start(SimNode *node) {
   SimWorld *world = node->world;
-  SvHost host = {.user = node,
-                 .random = &world->network.random,
-                 .send = on_send,
-                 .notice = on_notice,
-                 .media = on_media,
-                 .ended = on_ended,
-                 .left = on_left,
-                 .log_key = on_key};
   node->settings.dials = node->peer.port != 0;
+  node->settings.logs_keys = true;
   node->credentials.pinned = false;
-  node->credentials.last_peer = (SvPeer){0};
-  node->link = sv_link_new(&node->settings, &node->credentials, &host);
-  node->inbox = g_ptr_array_new_with_free_func(g_free);
+  node->credentials.last_peer = (SvIdentity){0};
+  node->endpoint = sv_endpoint_new(&node->settings, &node->credentials, &world->network.random);
+  sv_endpoint_set_log_level(node->endpoint, world->verbose ? SV_LOG_STORY : SV_LOG_NOTHING);
+  node->line = sv_endpoint_line(node->endpoint);
+  node->legs = g_ptr_array_new_with_free_func(free_leg);
   node->talker = sim_audit_add_talker(&world->audit);
-  node->timestamp = sv_random32(host.random);
+  node->timestamp = sv_random32(&world->network.random);
   node->next_packet = world->now + sim_between(&world->network, 0, SIM_FRAME);
-  node->player = sim_player_new();
   if (node->credentials.keying == &sv_broadcast_keying)
     sim_audit_forget(&world->audit, node->number);
-  sv_receiver_set_suite(sv_link_receiver(node->link, 0), &node->suite);
+  if (node->line)
+    add_leg(node, node->line);
   if (node->settings.dials)
-    sv_link_set_peer(node->link, &node->peer, 1, sim_clock(node));
-  if (node->talks)
-    sim_set_caps(node, SIM_PCMU);
+    sv_peer_set_targets(node->line, &(SvRoute){.remote = node->peer}, 1, sim_clock(node));
   sim_tick(node);
 }
 
 void sim_stop(SimNode *node, bool politely) {
-  SvLink *link = node->link;
-  if (!link)
+  if (!node->endpoint)
     return;
-  node->link = politely ? link : NULL;
-  sv_link_free(link, sim_clock(node));
-  node->link = NULL;
-  g_ptr_array_unref(node->inbox);
-  sim_player_free(node->player);
-  sim_ledger_clear(&node->ledger);
+  if (politely) {
+    sv_endpoint_close(node->endpoint, sim_clock(node));
+    drain(node);
+  }
+  g_clear_pointer(&node->endpoint, sv_endpoint_free);
+  g_clear_pointer(&node->legs, g_ptr_array_unref);
+  node->line = NULL;
 }
 
 void sim_restart(SimNode *node) {
@@ -148,91 +206,91 @@ void sim_restart(SimNode *node) {
 }
 
 SvLinkState sim_state(const SimNode *node) {
-  return sv_link_status(node->link)->state;
+  return sv_peer_status(node->line)->state;
 }
 
 const SvLinkCounters *sim_counters(const SimNode *node) {
-  return &sv_link_context(node->link)->counters;
+  return sv_endpoint_counters(node->endpoint);
+}
+
+uint64_t sim_refused(const SimNode *node) {
+  SvReceiverStats stats = sv_receiver_stats(sv_peer_receiver(node->line, 0));
+  uint64_t refused = 0;
+  for (int result = SV_OPENED + 1; result < SV_OPEN_RESULTS; result++)
+    refused += stats.results[result];
+  return refused;
+}
+
+static void speak_to(SimNode *node, SimLeg *leg, const uint8_t *rtp) {
+  uint8_t room[SV_MAX_GROWTH + SIM_PACKET_SIZE];
+  SvPacket packet = {memcpy(room + node->suite.cipher->head_room, rtp, SIM_PACKET_SIZE),
+                     SIM_PACKET_SIZE};
+  if (sv_sender_seal(sv_peer_sender(leg->peer, 0), &packet, false, sim_clock(node)) != SV_SEALED)
+    return;
+  node->sealed++;
+  sim_audit_sealed(&node->world->audit, &leg->ledger, &node->suite, &packet);
+  sv_peer_send(leg->peer, 0, packet.data, packet.size, -1, sim_clock(node));
 }
 
 static void speak(SimNode *node) {
-  SimAudit *audit = &node->world->audit;
-  uint8_t room[SV_MAX_GROWTH + SIM_PACKET_SIZE];
-  SvPacket packet = {room + node->suite.cipher->head_room, SIM_PACKET_SIZE};
-  sv_put16(packet.data, 0x8000);
-  sv_put16(packet.data + 2, node->sequence++);
-  sv_put32(packet.data + 4, node->timestamp += 160);
-  sv_put32(packet.data + 8, node->talker);
-  sim_audit_speak(audit, node->talker, packet.data + 12);
-  if (sv_sender_seal(sv_link_sender(node->link, 0), &packet, false) == SV_SEALED) {
-    node->sealed++;
-    sim_audit_sealed(audit, &node->ledger, &node->suite, &packet);
-    const SvAddress *to =
-        sv_link_route_media(node->link, 0, packet.data, packet.size, sim_clock(node));
-    if (to)
-      on_send(node, to, packet.data, packet.size);
-  }
-  if (sv_link_context(node->link)->wants_tick)
-    sim_tick(node);
-}
-
-static void hear(SimNode *node, SimDatagram *datagram) {
-  SimWorld *world = node->world;
-  SvReceiver *receiver = sv_link_receiver(node->link, 0);
-  SvPacket packet = {datagram->data, datagram->size};
-  uint64_t counter;
-  if (sv_receiver_open(receiver, &packet, sim_clock(node), &counter) != SV_OPENED) {
-    node->refused++;
-    return;
-  }
-  sv_receiver_time(receiver, &packet, sim_clock(node));
-  node->last_talker = sim_audit_hear(&world->audit, node->number, &packet);
-  sim_audit_keys_held(&world->audit, &node->ledger, receiver, sim_clock(node));
-  if (node->heard++ > 0)
-    node->longest_gap = MAX(node->longest_gap, world->now - node->last_heard);
-  node->last_heard = world->now;
-  sim_player_push(node->player, packet.data, packet.size, receiver->news & SV_RECEIVER_NEW_LINK,
-                  sim_clock(node));
-  receiver->news = 0;
+  uint8_t rtp[SIM_PACKET_SIZE];
+  sv_put16(rtp, 0x8000);
+  sv_put16(rtp + 2, node->sequence++);
+  sv_put32(rtp + 4, node->timestamp += 160);
+  sv_put32(rtp + 8, node->talker);
+  sim_audit_speak(&node->world->audit, node->talker, rtp + 12);
+  for (guint i = 0; i < node->legs->len; i++)
+    speak_to(node, node->legs->pdata[i], rtp);
+  sim_tick(node);
 }
 
 static void deliver(SimWorld *world, SimDatagram *datagram) {
   for (SimNode *node = world->nodes; node < world->nodes + world->node_count; node++) {
     bool addressed = sv_address_equal(&datagram->to, &node->address) ||
                      (sv_address_equal(&datagram->to, &group) && !node->settings.dials);
-    if (!node->link || node->cut_off || !addressed)
+    if (!node->endpoint || node->cut_off || node->stalled || !addressed)
       continue;
-    sv_link_receive(node->link, &datagram->from, datagram->data, datagram->size, sim_clock(node));
-    for (guint i = 0; i < node->inbox->len; i++)
-      hear(node, node->inbox->pdata[i]);
-    g_ptr_array_set_size(node->inbox, 0);
+    sv_endpoint_receive(node->endpoint, &(SvRoute){.remote = datagram->from}, datagram->data,
+                        datagram->size, sim_clock(node));
     sim_tick(node);
   }
   g_free(datagram);
 }
 
+static bool is_running(const SimNode *node) {
+  return node->endpoint && !node->stalled;
+}
+
 static SvTime next_event(SimNode *node) {
-  SvTime next = world_time(node, sim_player_deadline(node->player));
-  return sv_earlier(sv_earlier(next, node->deadline), node->talks ? node->next_packet : SV_NEVER);
+  SvTime next = sv_earlier(node->deadline, node->talks ? node->next_packet : SV_NEVER);
+  for (guint i = 0; i < node->legs->len; i++) {
+    const SimLeg *leg = node->legs->pdata[i];
+    next = sv_earlier(next, world_time(node, sim_player_deadline(leg->player)));
+  }
+  return next;
+}
+
+static void run_node(SimNode *node) {
+  SvTime now = node->world->now;
+  if (node->deadline <= now)
+    sim_tick(node);
+  if (node->talks && node->next_packet <= now) {
+    node->next_packet = world_time(node, sim_clock(node) + SIM_FRAME);
+    speak(node);
+  }
+  for (guint i = 0; i < node->legs->len; i++)
+    if (sim_player_play(((SimLeg *)node->legs->pdata[i])->player, sim_clock(node)) > 0)
+      node->last_played = now;
 }
 
 static void step(SimWorld *world, SvTime end) {
   SvTime next = sv_earlier(end, sim_network_next(&world->network));
   for (SimNode *node = world->nodes; node < world->nodes + world->node_count; node++)
-    next = node->link ? sv_earlier(next, next_event(node)) : next;
+    next = is_running(node) ? sv_earlier(next, next_event(node)) : next;
   world->now = MAX(world->now, next);
-  for (SimNode *node = world->nodes; node < world->nodes + world->node_count; node++) {
-    if (!node->link)
-      continue;
-    if (node->deadline <= world->now)
-      sim_tick(node);
-    if (node->talks && node->next_packet <= world->now) {
-      node->next_packet = world_time(node, sim_clock(node) + SIM_FRAME);
-      speak(node);
-    }
-    if (sim_player_play(node->player, sim_clock(node)) > 0)
-      node->last_played = world->now;
-  }
+  for (SimNode *node = world->nodes; node < world->nodes + world->node_count; node++)
+    if (is_running(node))
+      run_node(node);
   while (sim_network_next(&world->network) <= world->now)
     deliver(world, g_queue_pop_head(&world->network.in_flight));
 }

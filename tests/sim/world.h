@@ -2,6 +2,7 @@
  * every 20 ms on its link's socket, and plays what it opens. The audit watches all of it. */
 #pragma once
 
+#include "link/endpoint/endpoint.h"
 #include "sim/audit.h"
 #include "sim/keys.h"
 #include "sim/network.h"
@@ -12,6 +13,18 @@
 #define SIM_PCMU "application/x-rtp, clock-rate=(int)8000, encoding-name=(string)PCMU"
 
 typedef struct SimWorld SimWorld;
+
+/* What a node keeps for each of its peers. Only a hub has more than one. */
+typedef struct {
+  SvPeer *peer;
+  SimPlayer *player;
+  SimLedger ledger;
+  uint64_t link; /* of the packet last heard */
+} SimLeg;
+
+static inline SimLeg *sim_leg(const SvPeer *peer) {
+  return sv_peer_user(peer);
+}
 
 typedef struct {
   /* Set these before sim_start. */
@@ -26,22 +39,24 @@ typedef struct {
   /* These may change at any time. */
   uint16_t sequence;
   bool cut_off; /* nothing reaches it */
+  bool stalled; /* nor does it run */
 
   /* What it has seen, over all its restarts. */
-  uint64_t sealed, heard, refused, ended, peers_left;
+  uint64_t sealed, heard, ended, peers_left;
   uint64_t notices[SV_NOTICE_KINDS];
+  uint64_t reports, reported_packets, reported_losses;
+  SvReport report; /* the latest */
   uint32_t last_talker;
   SvTime last_heard, last_played, longest_gap;
   char last_text[400];
 
   SimWorld *world;
   int number;
-  SvLink *link; /* NULL while it is down */
+  SvEndpoint *endpoint; /* NULL while it is down */
+  SvPeer *line;         /* NULL at a hub too */
   SvTime deadline, next_packet;
   uint32_t talker, timestamp;
-  GPtrArray *inbox;
-  SimPlayer *player;
-  SimLedger ledger;
+  GPtrArray *legs;
 } SimNode;
 
 struct SimWorld {
@@ -50,7 +65,7 @@ struct SimWorld {
   SimAudit audit;
   SimNode nodes[SIM_MOST_NODES];
   int node_count;
-  bool verbose;
+  bool verbose; /* or set SIM_VERBOSE */
 };
 
 SimWorld *sim_world_new(guint32 seed);
@@ -70,6 +85,8 @@ void sim_tick(SimNode *node);
 void sim_set_caps(SimNode *node, const char *caps);
 SvLinkState sim_state(const SimNode *node);
 const SvLinkCounters *sim_counters(const SimNode *node);
+/* Packets that its opener has refused since it started. */
+uint64_t sim_refused(const SimNode *node);
 
 void sim_run(SimWorld *world, SvTime duration);
 /* How long it took until `listener` heard `talker` as it now runs, or SV_NEVER after `limit`. */

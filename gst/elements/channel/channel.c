@@ -15,14 +15,19 @@
 #include "elements/channel/source_pad.h"
 #include "elements/station/reporting.h"
 
-enum { PROP_STATS = SV_CHANNEL_OPTIONS + 1 };
+GST_DEBUG_CATEGORY_STATIC(channel_debug);
+#define GST_CAT_DEFAULT channel_debug
+
+enum { PROP_STATS = SV_MOST_OPTIONS + 1 };
+enum { PEER_JOINED, PEER_HUNG_UP, PEER_LEFT, SIGNALS };
+
+static guint signals[SIGNALS];
 
 struct _GstBoatChannel {
   GstElement parent;
   SvStation station;
-  /* Under the object lock. */
-  GValue values[SV_CHANNEL_OPTIONS + 1];
-  gboolean playing;
+  SvSeats seats;
+  gboolean playing; /* under the object lock */
 };
 
 G_DEFINE_FINAL_TYPE(GstBoatChannel, sv_channel, GST_TYPE_ELEMENT)
@@ -33,8 +38,32 @@ static GstStaticPadTemplate sink_template =
 static GstStaticPadTemplate source_template =
     GST_STATIC_PAD_TEMPLATE("src_%u", GST_PAD_SRC, GST_PAD_REQUEST, GST_STATIC_CAPS_ANY);
 
-SvStation *sv_channel_station(GstBoatChannel *self) {
-  return &self->station;
+SvSeats *sv_channel_seats(GstBoatChannel *self) {
+  return &self->seats;
+}
+
+static void on_start(GstElement *element) {
+  sv_seats_start(&SV_CHANNEL(element)->seats);
+}
+
+static void on_stop(GstElement *element) {
+  sv_seats_stop(&SV_CHANNEL(element)->seats);
+}
+
+static void emit(GstElement *element, void *signal) {
+  GST_INFO_OBJECT(element, "%s", g_signal_name(*(guint *)signal));
+  g_signal_emit(element, *(guint *)signal, 0);
+}
+
+static gboolean take_event(GstElement *element, SvEvent *event) {
+  GstBoatChannel *self = (GstBoatChannel *)element;
+  guint *signal = event->kind == SV_EVENT_JOINED  ? &signals[PEER_JOINED]
+                  : event->kind == SV_EVENT_ENDED ? &signals[PEER_HUNG_UP]
+                  : event->kind == SV_EVENT_LEFT  ? &signals[PEER_LEFT]
+                                                  : NULL;
+  if (signal)
+    sv_station_defer(&self->station, emit, signal);
+  return sv_seats_take_event(&self->seats, event);
 }
 
 static gboolean has_ended(GstElement *element G_GNUC_UNUSED, GstPad *pad,
@@ -103,17 +132,6 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
              : result;
 }
 
-/* A bin reads its children's flags only when they are added, which is before pads are requested. */
-static void mark_as_sink(GstElement *element) {
-  for (GstObject *object = gst_object_ref(GST_OBJECT(element)), *parent; object; object = parent) {
-    GST_OBJECT_LOCK(object);
-    GST_OBJECT_FLAG_SET(object, GST_ELEMENT_FLAG_SINK);
-    GST_OBJECT_UNLOCK(object);
-    parent = gst_object_get_parent(object);
-    gst_object_unref(object);
-  }
-}
-
 static int stream_for(GstElement *element, const char *prefix, const char *name) {
   for (int stream = 0; stream < SV_MAX_STREAMS; stream++) {
     g_autofree char *candidate = g_strdup_printf("%s%d", prefix, stream);
@@ -126,7 +144,7 @@ static int stream_for(GstElement *element, const char *prefix, const char *name)
 
 static GstPad *request_new_pad(GstElement *element, GstPadTemplate *template, const char *wanted,
                                const GstCaps *caps G_GNUC_UNUSED) {
-  SvStation *station = &SV_CHANNEL(element)->station;
+  SvSeats *seats = &SV_CHANNEL(element)->seats;
   gboolean sink = template->direction == GST_PAD_SINK;
   const char *prefix = sink ? "sink_" : "src_";
   int stream = stream_for(element, prefix, wanted);
@@ -135,13 +153,14 @@ static GstPad *request_new_pad(GstElement *element, GstPadTemplate *template, co
   g_autofree char *name = g_strdup_printf("%s%d", prefix, stream);
   GstPad *pad = gst_pad_new_from_template(template, name);
   if (sink)
-    sv_channel_sink_pad_set_up(SV_CHANNEL_SINK_PAD(pad), station, stream, post_eos_if_done);
+    sv_channel_sink_pad_set_up(SV_CHANNEL_SINK_PAD(pad), seats, post_eos_if_done);
   else
-    sv_channel_source_pad_set_up(SV_CHANNEL_SOURCE_PAD(pad), station, stream);
+    sv_channel_source_pad_set_up(SV_CHANNEL_SOURCE_PAD(pad), seats, stream);
   if (!gst_element_add_pad(element, pad))
     return NULL;
   if (sink)
-    mark_as_sink(element);
+    sv_channel_update_sink_flags(SV_CHANNEL(element));
+  GST_DEBUG_OBJECT(element, "has the pad %s", name);
   tell_playing(element, pad, NULL);
   return pad;
 }
@@ -149,10 +168,7 @@ static GstPad *request_new_pad(GstElement *element, GstPadTemplate *template, co
 static void release_pad(GstElement *element, GstPad *pad) {
   gst_pad_set_active(pad, FALSE);
   gst_element_remove_pad(element, pad);
-  GST_OBJECT_LOCK(element);
-  if (element->numsinkpads == 0)
-    GST_OBJECT_FLAG_UNSET(element, GST_ELEMENT_FLAG_SINK);
-  GST_OBJECT_UNLOCK(element);
+  sv_channel_update_sink_flags(SV_CHANNEL(element));
 }
 
 static gboolean end_source(GstElement *element G_GNUC_UNUSED, GstPad *pad,
@@ -171,7 +187,7 @@ static gboolean send_event(GstElement *element, GstEvent *event) {
   gboolean handled = TRUE;
   if (type == GST_EVENT_EOS || type == GST_EVENT_FLUSH_STOP) {
     sv_station_lock(station);
-    station->draining = type == GST_EVENT_EOS;
+    SV_CHANNEL(element)->seats.draining = type == GST_EVENT_EOS;
     sv_station_wake(station);
     sv_station_unlock(station);
   }
@@ -193,32 +209,39 @@ static gboolean on_query(GstElement *element, GstQuery *query) {
 }
 
 static gboolean set_secret(GstBoatChannel *self, const char *name, GBytes *bytes) {
-  SvStation *station = &self->station;
-  SvSecretKind kind = 0;
-  while (kind < SV_SECRET_KINDS && g_strcmp0(name, sv_secret_names[kind]) != 0)
-    kind++;
-  gsize size = 0;
-  const void *data = bytes ? g_bytes_get_data(bytes, &size) : NULL;
-  if (kind == SV_SECRET_KINDS ||
-      size > (kind == SV_SECRET_AUTHORIZED ? SV_MAX_AUTHORIZED_FILE : SV_MAX_SECRET_FILE))
-    return FALSE;
-  g_autoptr(GError) error = NULL;
-  sv_station_lock(station);
-  sv_text_free(station->secrets[kind]);
-  station->secrets[kind] = bytes ? sv_text_new(data, size) : NULL;
-  if (station->link && bytes && kind == SV_SECRET_AUTHORIZED &&
-      !sv_keyring_refresh(&station->keyring, station->secrets[kind], &error))
-    sv_report_warning(station, error->message);
-  sv_station_unlock(station);
-  return !error;
+  return g_strcmp0(name, sv_secret_names[SV_SECRET_LISTEN_ONLY]) != 0 &&
+         sv_station_set_secret(&self->station, name, bytes);
 }
 
-static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec) {
-  GValue *stored = &SV_CHANNEL(object)->values[id];
+static gboolean answer(GstBoatChannel *self) {
+  sv_station_lock(&self->station);
+  SvPeer *peer = sv_seats_peer(&self->seats);
+  gboolean answered = peer && sv_peer_answer(peer, sv_now());
+  sv_station_unlock(&self->station);
+  return answered;
+}
+
+static gboolean hang_up(GstBoatChannel *self) {
+  sv_station_lock(&self->station);
+  SvPeer *peer = sv_seats_peer(&self->seats);
+  gboolean had_peer = peer && sv_endpoint_kick(self->station.endpoint, peer, sv_now());
+  sv_station_unlock(&self->station);
+  return had_peer;
+}
+
+static GstStructure *make_stats(GstBoatChannel *self) {
+  static const SvLinkStatus stopped;
+  const SvPeer *peer = sv_seats_peer(&self->seats);
+  GstStructure *stats = sv_report_link(&self->station, "application/x-boatchannel-stats",
+                                       peer ? sv_peer_status(peer) : &stopped);
+  sv_report_counters(&self->station, stats);
+  return stats;
+}
+
+static void set_property(GObject *object, guint id, const GValue *value,
+                         GParamSpec *spec G_GNUC_UNUSED) {
   GST_OBJECT_LOCK(object);
-  if (!G_IS_VALUE(stored))
-    g_value_init(stored, spec->value_type);
-  g_value_copy(value, stored);
+  sv_option_values_set(&SV_CHANNEL(object)->station.properties, id, value);
   GST_OBJECT_UNLOCK(object);
 }
 
@@ -226,25 +249,25 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
   GstBoatChannel *self = SV_CHANNEL(object);
   if (id == PROP_STATS) {
     sv_station_lock(&self->station);
-    g_value_take_boxed(value, sv_report_stats(&self->station));
+    g_value_take_boxed(value, make_stats(self));
     sv_station_unlock(&self->station);
     return;
   }
   GST_OBJECT_LOCK(self);
-  g_value_copy(&self->values[id], value);
+  sv_option_values_get(&self->station.properties, id, value);
   GST_OBJECT_UNLOCK(self);
 }
 
 static void finalize(GObject *object) {
   GstBoatChannel *self = SV_CHANNEL(object);
   sv_station_clear(&self->station);
-  for (int id = 1; id <= SV_CHANNEL_OPTIONS; id++)
-    g_value_unset(&self->values[id]);
   G_OBJECT_CLASS(sv_channel_parent_class)->finalize(object);
 }
 
 static void sv_channel_init(GstBoatChannel *self) {
-  sv_station_init(&self->station, GST_ELEMENT(self));
+  static const SvStationClient client = {on_start, take_event, on_stop};
+  sv_station_init(&self->station, GST_ELEMENT(self), &client);
+  self->seats.station = &self->station;
   /* As a source it gets the EOS that an application sends to the pipeline. */
   GST_OBJECT_FLAG_SET(self, GST_ELEMENT_FLAG_SOURCE);
 }
@@ -261,7 +284,8 @@ static void sv_channel_class_init(GstBoatChannelClass *klass) {
   element_class->send_event = send_event;
   element_class->query = on_query;
 
-  sv_channel_options_install(object_class);
+  GST_DEBUG_CATEGORY_INIT(channel_debug, "boatchannel", 0, "The channel's pads and signals");
+  sv_options_install(object_class, SV_FOR_CHANNEL);
   g_object_class_install_property(
       object_class, PROP_STATS,
       g_param_spec_boxed("stats", NULL, "The link's state, peer, round trip (ms) and counters",
@@ -271,11 +295,30 @@ static void sv_channel_class_init(GstBoatChannelClass *klass) {
    * @kind: "key", "passphrase", "identity", "password" or "authorized"
    * @content: (nullable): what the file of that name would hold, or NULL to forget it
    *
-   * The secret is used from the next start; "authorized" also from the next call.
+   * The secret is used from the next start; "authorized" also at once, and ends a call.
    */
   g_signal_new_class_handler("set-secret", SV_TYPE_CHANNEL, G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION,
                              G_CALLBACK(set_secret), NULL, NULL, NULL, G_TYPE_BOOLEAN, 2,
                              G_TYPE_STRING, G_TYPE_BYTES);
+  /**
+   * GstBoatChannel::answer:
+   *
+   * Under a spoken code, starts to talk to the caller. Returns FALSE unless one is ringing.
+   */
+  g_signal_new_class_handler("answer", SV_TYPE_CHANNEL, G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION,
+                             G_CALLBACK(answer), NULL, NULL, NULL, G_TYPE_BOOLEAN, 0);
+  /**
+   * GstBoatChannel::hang-up:
+   *
+   * Says goodbye to the peer, and refuses its redials. Returns FALSE if there is none.
+   */
+  g_signal_new_class_handler("hang-up", SV_TYPE_CHANNEL, G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION,
+                             G_CALLBACK(hang_up), NULL, NULL, NULL, G_TYPE_BOOLEAN, 0);
+  /* In the order of the events, and mostly on the I/O thread. */
+  static const char *const names[SIGNALS] = {"peer-joined", "peer-hung-up", "peer-left"};
+  for (int i = 0; i < SIGNALS; i++)
+    signals[i] = g_signal_new(names[i], SV_TYPE_CHANNEL, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                              G_TYPE_NONE, 0);
   gst_element_class_add_static_pad_template_with_gtype(element_class, &sink_template,
                                                        SV_TYPE_CHANNEL_SINK_PAD);
   gst_element_class_add_static_pad_template_with_gtype(element_class, &source_template,

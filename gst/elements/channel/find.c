@@ -54,9 +54,41 @@ GstBoatChannel *sv_channel_find(GstElement *element, const char *name, GError **
   return NULL;
 }
 
-/* A bin sends EOS to its sources in the order of its list, and a source takes it only once its push
- * has returned. That push may be waiting for the peer until the channel has heard the EOS. GstBin
- * has no call to set the order, but the list is public. */
+static gboolean holds_a_sink(GstElement *element) {
+  if (!GST_IS_BIN(element))
+    return element->numsinkpads > 0;
+  for (const GList *child = GST_BIN_CHILDREN(element); child; child = child->next) {
+    GST_OBJECT_LOCK(child->data);
+    gboolean is_sink = GST_OBJECT_FLAG_IS_SET(child->data, GST_ELEMENT_FLAG_SINK);
+    GST_OBJECT_UNLOCK(child->data);
+    if (is_sink)
+      return TRUE;
+  }
+  return FALSE;
+}
+
+/* The channel is a sink only while it has sink pads. A bin works out its own flag only when a child
+ * is added or removed, and a pipeline waits for no EOS from a bin without it. So this repeats that
+ * sum, for each bin whose answer changes. */
+void sv_channel_update_sink_flags(GstBoatChannel *channel) {
+  for (GstObject *object = gst_object_ref(GST_OBJECT(channel)), *parent; object; object = parent) {
+    gboolean suppressed =
+        GST_IS_BIN(object) && gst_bin_get_suppressed_flags(GST_BIN(object)) & GST_ELEMENT_FLAG_SINK;
+    GST_OBJECT_LOCK(object);
+    gboolean changes = !suppressed && holds_a_sink(GST_ELEMENT(object)) !=
+                                          GST_OBJECT_FLAG_IS_SET(object, GST_ELEMENT_FLAG_SINK);
+    if (changes)
+      GST_OBJECT_FLAGS(object) ^= GST_ELEMENT_FLAG_SINK;
+    GST_OBJECT_UNLOCK(object);
+    parent = changes ? gst_object_get_parent(object) : NULL;
+    gst_object_unref(object);
+  }
+}
+
+/* Without this, Ctrl-C under gst-launch -e hangs while a file waits for its peer. A bin sends EOS
+ * to its sources in the order of its list, and a source takes it only once its push has returned.
+ * That push waits until the channel has heard the EOS. Nothing tells an element that its source is
+ * being stopped, and GstBin has no call to set the order. */
 void sv_channel_hear_eos_first(GstBoatChannel *channel) {
   GstObject *child = gst_object_ref(GST_OBJECT(channel));
   for (GstObject *parent; (parent = gst_object_get_parent(child)); child = parent) {

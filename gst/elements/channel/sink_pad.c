@@ -2,10 +2,12 @@
 
 #include <gst/net/gstnetcontrolmessagemeta.h>
 
+#include "elements/channel/metas.h"
+#include "elements/common/refusal.h"
+
 struct _SvChannelSinkPad {
   GstPad parent;
-  SvStation *station;
-  int stream;
+  SvSeats *seats;
   void (*on_eos)(GstElement *channel, guint32 seqnum);
 
   /* The streaming thread's. */
@@ -52,7 +54,7 @@ static GstClockTime origin_at(SvChannelSinkPad *self, GstClockTime now, GstClock
 
 /* FALSE when flushing. */
 static gboolean wait_until(SvChannelSinkPad *self, GstClockTime running_time) {
-  GstElement *channel = self->station->element;
+  GstElement *channel = self->seats->station->element;
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
   for (GstClockReturn result = GST_CLOCK_UNSCHEDULED; result == GST_CLOCK_UNSCHEDULED;) {
     while (!self->playing && !self->flushing)
@@ -86,19 +88,47 @@ static int traffic_class_of(GstBuffer *buffer) {
   return value & 0xff;
 }
 
+/* -1, after an error, unless a cipher element of this channel has made these bytes. */
+static int stream_of(SvChannelSinkPad *self, GstBuffer *buffer) {
+  const SvSealedMeta *meta = sv_buffer_get_sealed_meta(buffer);
+  gboolean sealed = meta && meta->size == gst_buffer_get_size(buffer);
+  if (sealed && meta->seats == self->seats)
+    return meta->stream;
+  g_autofree char *channel = gst_element_get_name(self->seats->station->element);
+  if (sealed)
+    sv_refuse_stream(GST_PAD(self), GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+                     "The packets for %s were sealed for another channel, so nothing is sent. Set "
+                     "channel=%s on the boatenc before it.",
+                     channel, channel);
+  else
+    sv_refuse_stream(
+        GST_PAD(self), GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
+        "The packets for %s are not sealed, so nothing is sent. Put boatenc, or another "
+        "cipher element, last before its pad %s.",
+        channel, GST_PAD_NAME(self));
+  return -1;
+}
+
 static GstFlowReturn chain(GstPad *pad, GstObject *parent G_GNUC_UNUSED, GstBuffer *buffer) {
   SvChannelSinkPad *self = SV_CHANNEL_SINK_PAD(pad);
   GstClockTime running_time = GST_CLOCK_TIME_NONE;
+  SvStation *station = self->seats->station;
   GstMapInfo map;
+  int stream = stream_of(self, buffer);
+  if (stream < 0) {
+    gst_buffer_unref(buffer);
+    return GST_FLOW_ERROR;
+  }
   if (self->segment.format == GST_FORMAT_TIME)
     running_time =
         gst_segment_to_running_time(&self->segment, GST_FORMAT_TIME, GST_BUFFER_DTS_OR_PTS(buffer));
   gboolean due = wait_until(self, running_time);
   if (due && gst_buffer_map(buffer, &map, GST_MAP_READ)) {
-    sv_station_lock(self->station);
-    sv_station_send_media(self->station, self->stream, map.data, map.size,
-                          traffic_class_of(buffer));
-    sv_station_unlock(self->station);
+    sv_station_lock(station);
+    SvPeer *peer = sv_seats_peer(self->seats);
+    if (peer)
+      sv_peer_send(peer, stream, map.data, map.size, traffic_class_of(buffer), sv_now());
+    sv_station_unlock(station);
     gst_buffer_unmap(buffer, &map);
   }
   gst_buffer_unref(buffer);
@@ -151,10 +181,9 @@ static gboolean on_activate(GstPad *pad, GstObject *parent G_GNUC_UNUSED, GstPad
   return mode == GST_PAD_MODE_PUSH;
 }
 
-void sv_channel_sink_pad_set_up(SvChannelSinkPad *self, SvStation *station, int stream,
+void sv_channel_sink_pad_set_up(SvChannelSinkPad *self, SvSeats *seats,
                                 void (*on_eos)(GstElement *channel, guint32 seqnum)) {
-  self->station = station;
-  self->stream = stream;
+  self->seats = seats;
   self->on_eos = on_eos;
   gst_pad_set_chain_function(GST_PAD(self), chain);
   gst_pad_set_event_function(GST_PAD(self), on_event);

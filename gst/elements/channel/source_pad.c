@@ -1,16 +1,17 @@
 #include "elements/channel/source_pad.h"
 
+#include "elements/channel/metas.h"
 #include "elements/common/events.h"
 
 struct _SvChannelSourcePad {
   GstPad parent;
-  SvStation *station;
+  SvSeats *seats;
   int stream;
   gboolean started; /* the task's */
 
   GMutex lock;
   GCond changed;
-  GQueue buffers;
+  GQueue items; /* buffers, and the hang-ups between them */
   gboolean playing, has_played, stopping, ending;
 };
 
@@ -35,27 +36,29 @@ void sv_channel_source_pad_end(SvChannelSourcePad *self) {
 
 static void stamp(SvChannelSourcePad *self, GstBuffer *buffer) {
   GST_BUFFER_PTS(buffer) = GST_BUFFER_DTS(buffer) =
-      gst_element_get_current_running_time(self->station->element);
+      gst_element_get_current_running_time(self->seats->station->element);
 }
 
-static void deliver(GstPad *pad, const uint8_t *data, size_t size) {
+static gboolean deliver(GstPad *pad, const SvEvent *event) {
   SvChannelSourcePad *self = SV_CHANNEL_SOURCE_PAD(pad);
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
-  /* A call's first words wait for the pipeline to start. What comes in a pause would be stale. */
-  if (self->has_played && !self->playing) {
-    self->station->context->counters.datagrams_dropped++;
-    return;
+  g_cond_signal(&self->changed);
+  if (event->kind == SV_EVENT_ENDED) {
+    if (self->items.length == 0 || GST_IS_BUFFER(self->items.tail->data))
+      g_queue_push_tail(&self->items, sv_hang_up_event_new());
+    return TRUE;
   }
-  GstBuffer *buffer = gst_buffer_new_allocate(NULL, size, NULL);
-  gst_buffer_fill(buffer, 0, data, size);
+  /* A call's first words wait for the pipeline to start. What comes in a pause would be stale. */
+  if (self->has_played && !self->playing)
+    return FALSE;
+  GstBuffer *buffer = sv_opened_buffer_new(self->seats, event);
   if (self->playing)
     stamp(self, buffer);
-  if (self->buffers.length == SV_MAX_QUEUED) {
-    gst_buffer_unref(g_queue_pop_head(&self->buffers));
-    self->station->context->counters.datagrams_dropped++;
-  }
-  g_queue_push_tail(&self->buffers, buffer);
-  g_cond_signal(&self->changed);
+  g_queue_push_tail(&self->items, buffer);
+  gboolean has_room = self->items.length <= SV_MAX_QUEUED;
+  while (self->items.length > SV_MAX_QUEUED)
+    gst_mini_object_unref(g_queue_pop_head(&self->items));
+  return has_room;
 }
 
 static void start_stream(SvChannelSourcePad *self) {
@@ -74,12 +77,17 @@ static void push_next(gpointer data) {
   if (!self->started)
     start_stream(self);
   g_mutex_lock(&self->lock);
-  while (!self->stopping && !(self->playing && (self->buffers.length > 0 || self->ending)))
+  while (!self->stopping && !(self->playing && (self->items.length > 0 || self->ending)))
     g_cond_wait(&self->changed, &self->lock);
   gboolean stopping = self->stopping;
-  GstBuffer *buffer = stopping || self->ending ? NULL : g_queue_pop_head(&self->buffers);
+  gpointer item = stopping || self->ending ? NULL : g_queue_pop_head(&self->items);
   g_mutex_unlock(&self->lock);
 
+  if (GST_IS_EVENT(item)) {
+    gst_pad_push_event(pad, item);
+    return;
+  }
+  GstBuffer *buffer = item;
   if (buffer && !GST_BUFFER_DTS_IS_VALID(buffer))
     stamp(self, buffer);
   GstFlowReturn flow = buffer ? gst_pad_push(pad, buffer) : GST_FLOW_EOS;
@@ -88,16 +96,16 @@ static void push_next(gpointer data) {
       (flow >= GST_FLOW_OK || flow == GST_FLOW_NOT_LINKED || flow == GST_FLOW_FLUSHING))
     return;
   if (flow < GST_FLOW_EOS)
-    GST_ELEMENT_FLOW_ERROR(self->station->element, flow);
+    GST_ELEMENT_FLOW_ERROR(self->seats->station->element, flow);
   if (!stopping)
     gst_pad_push_event(pad, gst_event_new_eos());
   gst_pad_pause_task(pad);
 }
 
 static void set_outlet(SvChannelSourcePad *self, SvOutlet outlet) {
-  sv_station_lock(self->station);
-  self->station->outlets[self->stream] = outlet;
-  sv_station_unlock(self->station);
+  sv_station_lock(self->seats->station);
+  sv_seats_set_outlet(self->seats, self->stream, outlet);
+  sv_station_unlock(self->seats->station);
 }
 
 static gboolean on_activate(GstPad *pad, GstObject *parent G_GNUC_UNUSED, GstPadMode mode,
@@ -114,8 +122,8 @@ static gboolean on_activate(GstPad *pad, GstObject *parent G_GNUC_UNUSED, GstPad
     return gst_pad_start_task(pad, push_next, self, NULL);
   }
   gboolean stopped = gst_pad_stop_task(pad);
-  while (self->buffers.length > 0)
-    gst_buffer_unref(g_queue_pop_head(&self->buffers));
+  while (self->items.length > 0)
+    gst_mini_object_unref(g_queue_pop_head(&self->items));
   return stopped;
 }
 
@@ -133,8 +141,8 @@ static gboolean on_event(GstPad *pad G_GNUC_UNUSED, GstObject *parent G_GNUC_UNU
   return handled;
 }
 
-void sv_channel_source_pad_set_up(SvChannelSourcePad *self, SvStation *station, int stream) {
-  self->station = station;
+void sv_channel_source_pad_set_up(SvChannelSourcePad *self, SvSeats *seats, int stream) {
+  self->seats = seats;
   self->stream = stream;
   gst_pad_set_query_function(GST_PAD(self), on_query);
   gst_pad_set_event_function(GST_PAD(self), on_event);

@@ -37,7 +37,8 @@ static gboolean attach(SvCipherElement *self, GError **error) {
   if (!channel)
     return FALSE;
 
-  self->station = sv_channel_station(channel);
+  self->seats = sv_channel_seats(channel);
+  self->station = self->seats->station;
   /* First, so that whoever reads `stats` takes the lock under which the seat resets them. */
   set_channel(self, channel);
   sv_station_lock(self->station);
@@ -93,9 +94,9 @@ static GstStructure *read_stats(SvCipherElement *self) {
   GST_OBJECT_UNLOCK(self);
   if (stats)
     return stats;
-  SvStation *station = sv_channel_station(channel);
+  SvStation *station = sv_channel_seats(channel)->station;
   sv_station_lock(station);
-  stats = klass->stats(self, station);
+  stats = klass->stats(self, sv_channel_seats(channel));
   sv_station_unlock(station);
   return stats;
 }
@@ -146,7 +147,7 @@ static void get_option(GObject *object, guint id, GValue *value, GParamSpec *spe
     g_value_set_int(value, setting);
 }
 
-/* The encoder and the decoder share one type for each choice. */
+/* The sealer and the opener share one type for each choice. */
 static GType choice_type(const SvCipher *cipher, const SvOption *option) {
   G_LOCK_DEFINE_STATIC(choice_types);
   g_autofree char *name = g_strdup_printf("SvChoice-%s-%s", cipher->name, option->name);

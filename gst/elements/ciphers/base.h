@@ -1,4 +1,4 @@
-/* What every encoder and decoder shares: two pads, the cipher's properties, and a seat at a channel
+/* What every sealer and opener shares: two pads, the cipher's properties, and a seat at a channel
  * from PAUSED on. */
 #pragma once
 
@@ -19,6 +19,7 @@ typedef struct {
 
   /* From READY to PAUSED until the way back. `channel` changes under the object lock. */
   GstBoatChannel *channel;
+  SvSeats *seats;
   SvStation *station;
   int stream;
   SvSuite suite;
@@ -31,13 +32,18 @@ typedef struct {
   gboolean (*take_seat)(SvCipherElement *element);
   void (*leave_seat)(SvCipherElement *element);
   const char *role;
-  /* With the station locked, or NULL. */
-  GstStructure *(*stats)(SvCipherElement *element, SvStation *station);
+  GstDebugCategory *debug; /* named as the element is */
+  /* With the station locked, or else `seats` is NULL. */
+  GstStructure *(*stats)(SvCipherElement *element, SvSeats *seats);
 } SvCipherElementClass;
 
+#define SV_CIPHER_LOG(element, level, ...)                                                         \
+  GST_CAT_LEVEL_LOG(SV_CIPHER_ELEMENT_GET_CLASS(element)->debug, GST_LEVEL_##level,                \
+                    (GObject *)(element), __VA_ARGS__)
+
 GType sv_cipher_element_get_type(void);
-GType sv_cipher_encoder_get_type(void);
-GType sv_cipher_decoder_get_type(void);
+GType sv_sealer_get_type(void);
+GType sv_opener_get_type(void);
 
 /* For the class of one row of the table. */
 void sv_cipher_element_class_set_cipher(SvCipherElementClass *klass, const SvCipher *cipher);

@@ -1,4 +1,4 @@
-/* An encoder and a decoder for each row of the cipher table. */
+/* A sealer and an opener for each row of the cipher table. */
 #include "elements/ciphers/base.h"
 #include "elements/elements.h"
 
@@ -11,12 +11,14 @@ static void add_template(GstElementClass *klass, const char *name, GstPadDirecti
 
 static void class_init(gpointer klass, gpointer row) {
   const SvCipher *cipher = row;
-  gboolean seals = g_type_is_a(G_TYPE_FROM_CLASS(klass), sv_cipher_encoder_get_type());
+  gboolean seals = g_type_is_a(G_TYPE_FROM_CLASS(klass), sv_sealer_get_type());
   g_autofree char *title = g_strdup_printf("%s %s", cipher->name, seals ? "encoder" : "decoder");
   g_autofree char *summary = g_strdup_printf(
       "%s with %s", seals ? "Seals packets" : "Opens packets sealed", cipher->summary);
+  g_autofree char *name = g_strconcat(cipher->name, seals ? "enc" : "dec", NULL);
   sv_cipher_element_class_set_cipher(klass, cipher);
-  /* A decoder takes whatever a socket gives, and counts what is not its own. */
+  GST_DEBUG_CATEGORY_INIT(((SvCipherElementClass *)klass)->debug, name, 0, summary);
+  /* An opener takes whatever a socket gives, and counts what is not its own. */
   add_template(klass, "sink", GST_PAD_SINK, "ANY");
   add_template(klass, "src", GST_PAD_SRC, seals ? cipher->media_type : "ANY");
   gst_element_class_set_metadata(klass, title,
@@ -41,8 +43,8 @@ static gboolean register_row(GstPlugin *plugin, const SvCipher *cipher, GType ba
 
 gboolean sv_register_cipher_elements(GstPlugin *plugin) {
   for (const SvCipher *const *cipher = sv_ciphers; *cipher; cipher++)
-    if (!register_row(plugin, *cipher, sv_cipher_encoder_get_type(), "enc") ||
-        !register_row(plugin, *cipher, sv_cipher_decoder_get_type(), "dec"))
+    if (!register_row(plugin, *cipher, sv_sealer_get_type(), "enc") ||
+        !register_row(plugin, *cipher, sv_opener_get_type(), "dec"))
       return FALSE;
   return TRUE;
 }

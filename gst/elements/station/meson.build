@@ -1,1 +1,2 @@
-element_sources += files('keyring.c', 'options.c', 'reporting.c', 'station.c')
+element_sources += files('file_watch.c', 'keyring.c', 'options.c', 'reporting.c', 'running.c',
+  'station.c')

@@ -1,7 +1,7 @@
 #include "elements/station/options.h"
 
+#include "core/error.h"
 #include "core/limits.h"
-#include "core/text.h"
 
 #define FLAGS                                                                                      \
   (G_PARAM_READWRITE | G_PARAM_CONSTRUCT | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY)
@@ -20,123 +20,218 @@ static const GEnumValue transport_values[] = {
     {TRUE, "On the TCP port of the same number, as the bare-PC softphone does", "tcp"},
     {0}};
 
-static GParamSpec *text(const char *name, const char *blurb) {
-  return g_param_spec_string(name, NULL, blurb, NULL, FLAGS);
+/* How a property is offered, and what it is in SvOptions. */
+typedef enum {
+  TEXT,         /* char * */
+  FLAG,         /* bool */
+  SWITCH,       /* gboolean */
+  NUMBER,       /* unsigned */
+  INTEGER,      /* int */
+  SIZE,         /* size_t */
+  MILLISECONDS, /* SvTime */
+  CHOICE,       /* an enum, whose first value is the default */
+} Kind;
+
+typedef struct {
+  const char *name;
+  unsigned users;
+  Kind kind;
+  size_t offset;
+  const char *blurb;
+  guint least, most, usual;
+  const char *type_name;
+  const GEnumValue *choices;
+} Option;
+
+#define AT(field) offsetof(SvOptions, field)
+#define CHANNEL SV_FOR_CHANNEL
+#define HUB SV_FOR_HUB
+#define BOTH (SV_FOR_CHANNEL | SV_FOR_HUB)
+
+static const Option table[] = {
+    {"address", BOTH, TEXT, AT(net.address),
+     .blurb = "The local IP address to listen on, or a broadcast's group; unset for all"},
+    {"port", BOTH, NUMBER, AT(net.port),
+     .blurb = "The local UDP port; 0 for any free one, which needs a peer", .most = 65535},
+    {"peer", CHANNEL, TEXT, AT(net.peer),
+     .blurb = "HOST:PORT to dial: a name, an IPv4 address or an IPv6 address in brackets"},
+    {"key-file", BOTH, TEXT, AT(files[SV_SECRET_KEY]),
+     .blurb = "A shared key from 'securevoice keygen'"},
+    {"passphrase-file", BOTH, TEXT, AT(files[SV_SECRET_PASSPHRASE]),
+     .blurb = "A file whose one line is a shared passphrase"},
+    {"identity-file", BOTH, TEXT, AT(files[SV_SECRET_IDENTITY]),
+     .blurb =
+         "This end's identity from 'securevoice keygen --identity', or its RSA private key in PEM"},
+    {"authorized-file", BOTH, TEXT, AT(files[SV_SECRET_AUTHORIZED]),
+     .blurb = "The public keys of the peers that are let in; removing one ends its call"},
+    {"listen-only-file", HUB, TEXT, AT(files[SV_SECRET_LISTEN_ONLY]),
+     .blurb = "A second authorized file, whose peers may listen but are never heard"},
+    {"callee", CHANNEL, TEXT, AT(callee),
+     .blurb =
+         "The name, in the authorized file, of the peer to call; needed if the file holds several"},
+    {"password-file", BOTH, TEXT, AT(files[SV_SECRET_PASSWORD]),
+     .blurb = "A file whose one line opens a password-protected identity-file"},
+    {"spoken-code", CHANNEL, SWITCH, AT(spoken_code),
+     .blurb = "Share no secret, and show four words for both users to compare"},
+    {"auto-answer", CHANNEL, FLAG, AT(link.auto_answer),
+     .blurb = "Under a spoken code, talk to the first caller without being answered"},
+    {"broadcast", CHANNEL, SWITCH, AT(net.broadcast),
+     .blurb = "One way to any number of listeners, under key-file; the end with peer sends"},
+    {"max-callers", HUB, NUMBER, AT(link.max_peers),
+     .blurb = "Callers at once; one more is told that the hub is full", .least = 1,
+     .most = SV_MAX_CALLERS, .usual = 256},
+    {"rekey-interval", BOTH, MILLISECONDS, AT(link.rekey_interval),
+     .blurb = "Mean time between new media keys, in ms", .least = SV_MIN_REKEY_MS,
+     .most = SV_MAX_REKEY_MS, .usual = SV_USUAL_REKEY_MS},
+    {"heartbeat-interval", BOTH, MILLISECONDS, AT(link.heartbeat_interval),
+     .blurb = "Longest time without sending, in ms; redialling scales with it",
+     .least = SV_MIN_HEARTBEAT_MS, .most = SV_MAX_HEARTBEAT_MS, .usual = SV_USUAL_HEARTBEAT_MS},
+    {"max-failed-rounds", BOTH, NUMBER, AT(link.max_failed_rounds),
+     .blurb = "Failed rounds in a row, over at least 10 s, that lose the link", .least = 1,
+     .most = 100000, .usual = SV_USUAL_FAILED_ROUNDS},
+    {"on-link-lost", CHANNEL, CHOICE, AT(error_on_loss),
+     .blurb = "What to do when the link is lost", .type_name = "SvOnLinkLost",
+     .choices = on_link_lost_values},
+    {"persistent", CHANNEL, FLAG, AT(link.persistent),
+     .blurb = "Wait for the next call when the peer hangs up, instead of ending"},
+    {"key-log-file", BOTH, TEXT, AT(key_log_file),
+     .blurb = "Append every media key to this file, for debugging"},
+    {"control-cipher", BOTH, CHOICE, AT(link.control_cipher),
+     .blurb = "The cipher of the sync rounds; the same at both ends",
+     .type_name = "SvControlCipher", .choices = control_cipher_values},
+    {"handshake-transport", BOTH, CHOICE, AT(net.tcp),
+     .blurb = "Where the handshake runs; all else stays on UDP",
+     .type_name = "SvHandshakeTransport", .choices = transport_values},
+    {"dscp", BOTH, INTEGER, AT(net.dscp),
+     .blurb = "The DSCP of sent packets; 46 is Expedited Forwarding", .most = 63,
+     .usual = EXPEDITED_FORWARDING},
+    {"masquerade", BOTH, FLAG, AT(link.masquerade),
+     .blurb = "Send control and the sink pads' media in packets of one size and rate"},
+    {"masquerade-size", BOTH, SIZE, AT(link.cell_size), .blurb = "Bytes in each masqueraded packet",
+     .least = SV_MIN_CELL, .most = SV_MAX_CELL, .usual = SV_USUAL_CELL},
+    {"masquerade-interval", BOTH, MILLISECONDS, AT(link.cell_interval),
+     .blurb = "Time between masqueraded packets, in ms", .least = 2, .most = 1000,
+     .usual = SV_USUAL_CELL_MS},
+    {"multicast-ttl", CHANNEL, NUMBER, AT(net.multicast_ttl),
+     .blurb = "How many routers a broadcast may cross, plus one", .most = 255, .usual = 1},
+    {"multicast-iface", CHANNEL, TEXT, AT(net.multicast_iface),
+     .blurb = "The network interface of a broadcast; unset to follow the routes"},
+};
+G_STATIC_ASSERT(G_N_ELEMENTS(table) <= SV_MOST_OPTIONS);
+
+/* Classes are made one at a time. */
+static GType choice_type(const Option *option) {
+  GType type = g_type_from_name(option->type_name);
+  if (!type) {
+    type = g_enum_register_static(option->type_name, option->choices);
+    gst_type_mark_as_plugin_api(type, 0);
+  }
+  return type;
 }
 
-static GParamSpec *flag(const char *name, const char *blurb) {
-  return g_param_spec_boolean(name, NULL, blurb, FALSE, FLAGS);
+static GParamSpec *spec_of(const Option *option) {
+  const char *name = option->name, *blurb = option->blurb;
+  switch (option->kind) {
+  case TEXT:
+    return g_param_spec_string(name, NULL, blurb, NULL, FLAGS);
+  case FLAG:
+  case SWITCH:
+    return g_param_spec_boolean(name, NULL, blurb, FALSE, FLAGS);
+  case INTEGER:
+    return g_param_spec_int(name, NULL, blurb, option->least, option->most, option->usual, FLAGS);
+  case CHOICE:
+    return g_param_spec_enum(name, NULL, blurb, choice_type(option), option->choices->value, FLAGS);
+  default:
+    return g_param_spec_uint(name, NULL, blurb, option->least, option->most, option->usual, FLAGS);
+  }
 }
 
-static GParamSpec *number(const char *name, const char *blurb, guint least, guint most,
-                          gint64 fallback) {
-  return g_param_spec_uint(name, NULL, blurb, least, most, fallback, FLAGS);
+void sv_options_install(GObjectClass *object_class, SvOptionUser user) {
+  for (guint i = 0; i < G_N_ELEMENTS(table); i++)
+    if (table[i].users & user)
+      g_object_class_install_property(object_class, i + 1, spec_of(&table[i]));
 }
 
-static GParamSpec *choice(const char *name, const char *blurb, const char *type_name,
-                          const GEnumValue *values) {
-  GType type = g_enum_register_static(type_name, values);
-  gst_type_mark_as_plugin_api(type, 0);
-  return g_param_spec_enum(name, NULL, blurb, type, values[0].value, FLAGS);
+void sv_option_values_set(SvOptionValues *values, guint id, const GValue *value) {
+  GValue *stored = &values->values[id];
+  if (!G_IS_VALUE(stored))
+    g_value_init(stored, G_VALUE_TYPE(value));
+  g_value_copy(value, stored);
 }
 
-void sv_channel_options_install(GObjectClass *object_class) {
-  const SvLinkSettings defaults = SV_LINK_DEFAULTS;
-  GParamSpec *specs[] = {
-      NULL,
-      text("address", "The local IP address to listen on, or a broadcast's group; unset for all"),
-      number("port", "The local UDP port; 0 for any free one, which needs a peer", 0, 65535, 0),
-      text("peer", "HOST:PORT to dial: a name, an IPv4 address or an IPv6 address in brackets"),
-      text("key-file", "A shared key from 'securevoice keygen'"),
-      text("passphrase-file", "A file whose one line is a shared passphrase"),
-      text("identity-file", "This end's identity from 'securevoice keygen --identity', or its RSA "
-                            "private key in PEM"),
-      text("authorized-file", "The public keys of the peers that are let in; read at each call"),
-      text("password-file", "A file whose one line opens a password-protected identity-file"),
-      flag("spoken-code", "Take the first peer, and show four words for both users to compare"),
-      flag("broadcast",
-           "One way to any number of listeners, under key-file; the end with peer sends"),
-      number("rekey-interval", "Mean time between new media keys, in ms", SV_MIN_REKEY_MS,
-             SV_MAX_REKEY_MS, defaults.rekey_interval / SV_MS),
-      number("heartbeat-interval", "Longest time without sending, in ms; redialling scales with it",
-             SV_MIN_HEARTBEAT_MS, SV_MAX_HEARTBEAT_MS, defaults.heartbeat_interval / SV_MS),
-      number("max-failed-rounds", "Failed rounds in a row, over at least 10 s, that lose the link",
-             1, 100000, defaults.max_failed_rounds),
-      choice("on-link-lost", "What to do when the link is lost", "SvOnLinkLost",
-             on_link_lost_values),
-      flag("persistent", "Wait for the next call when the peer hangs up, instead of ending"),
-      text("key-log-file", "Append every media key to this file, for debugging"),
-      choice("control-cipher", "The cipher of the sync rounds; the same at both ends",
-             "SvControlCipher", control_cipher_values),
-      choice("handshake-transport", "Where the handshake runs; all else stays on UDP",
-             "SvHandshakeTransport", transport_values),
-      g_param_spec_int("dscp", NULL, "The DSCP of sent packets; 46 is Expedited Forwarding", 0, 63,
-                       EXPEDITED_FORWARDING, FLAGS),
-      flag("masquerade", "Send control and the sink pads' media in packets of one size and rate"),
-      number("masquerade-size", "Bytes in each masqueraded packet", SV_MIN_CELL, SV_MAX_CELL,
-             (gint64)defaults.cell_size),
-      number("masquerade-interval", "Time between masqueraded packets, in ms", 2, 1000,
-             defaults.cell_interval / SV_MS),
-      number("multicast-ttl", "How many routers a broadcast may cross, plus one", 0, 255, 1),
-      text("multicast-iface", "The network interface of a broadcast; unset to follow the routes"),
-  };
-  G_STATIC_ASSERT(G_N_ELEMENTS(specs) == SV_CHANNEL_OPTIONS + 1);
-  for (guint id = 1; id <= SV_CHANNEL_OPTIONS; id++)
-    g_object_class_install_property(object_class, id, specs[id]);
+void sv_option_values_get(const SvOptionValues *values, guint id, GValue *value) {
+  g_value_copy(&values->values[id], value);
 }
 
-static gboolean check(const SvChannelOptions *options, GError **error) {
+void sv_option_values_clear(SvOptionValues *values) {
+  for (int id = 1; id <= SV_MOST_OPTIONS; id++)
+    g_value_unset(&values->values[id]);
+}
+
+static void read_value(Kind kind, const GValue *value, void *field) {
+  switch (kind) {
+  case TEXT:
+    *(char **)field = g_value_dup_string(value);
+    break;
+  case FLAG:
+    *(bool *)field = g_value_get_boolean(value);
+    break;
+  case SWITCH:
+    *(gboolean *)field = g_value_get_boolean(value);
+    break;
+  case NUMBER:
+    *(unsigned *)field = g_value_get_uint(value);
+    break;
+  case INTEGER:
+    *(int *)field = g_value_get_int(value);
+    break;
+  case SIZE:
+    *(size_t *)field = g_value_get_uint(value);
+    break;
+  case MILLISECONDS:
+    *(SvTime *)field = g_value_get_uint(value) * SV_MS;
+    break;
+  case CHOICE:
+    *(int *)field = g_value_get_enum(value);
+  }
+}
+
+static gboolean check(const SvOptions *options, GError **error) {
   const SvLinkSettings *link = &options->link;
-  if (!options->peer && options->port == 0)
+  const SvNetSettings *net = &options->net;
+  if (link->max_peers > 0 && net->port == 0)
+    return sv_fail(error,
+                   "port is not set. Set it to the UDP port that callers dial, such as 5004.");
+  if (!net->peer && net->port == 0)
     return sv_fail(error, "Neither port nor peer is set. Set port=5005 at the end that listens, "
                           "and peer=HOST:5005 at the end that calls.");
-  if (options->broadcast && (link->masquerade || options->tcp))
+  if (net->broadcast && (link->masquerade || net->tcp))
     return sv_fail(error, "A broadcast has no handshake to hide or to carry. Leave out masquerade "
                           "and handshake-transport.");
   if (link->masquerade && link->cell_interval > link->heartbeat_interval)
     return sv_fail(error,
                    "masquerade-interval is longer than heartbeat-interval, so the peer would "
                    "think this end gone. Lower the one or raise the other.");
+  if (options->callee && !link->dials)
+    return sv_fail(error,
+                   "callee says whom to call, but peer is not set. Set peer, or leave callee out.");
   return TRUE;
 }
 
-gboolean sv_channel_options_read(SvChannelOptions *options, GObject *channel, GError **error) {
-  guint rekey_ms, heartbeat_ms, cell_ms, cell_size;
-  gboolean masquerade;
-  *options = (SvChannelOptions){0};
-  /* clang-format off */
-  g_object_get(channel,
-      "address", &options->address, "port", &options->port, "peer", &options->peer,
-      "key-file", &options->files[SV_SECRET_KEY],
-      "passphrase-file", &options->files[SV_SECRET_PASSPHRASE],
-      "identity-file", &options->files[SV_SECRET_IDENTITY],
-      "password-file", &options->files[SV_SECRET_PASSWORD],
-      "authorized-file", &options->files[SV_SECRET_AUTHORIZED],
-      "spoken-code", &options->spoken_code, "broadcast", &options->broadcast,
-      "rekey-interval", &rekey_ms, "heartbeat-interval", &heartbeat_ms,
-      "max-failed-rounds", &options->link.max_failed_rounds,
-      "on-link-lost", &options->error_on_loss, "persistent", &options->persistent,
-      "key-log-file", &options->key_log_file, "control-cipher", &options->link.control_cipher,
-      "handshake-transport", &options->tcp, "dscp", &options->dscp,
-      "masquerade", &masquerade, "masquerade-size", &cell_size, "masquerade-interval", &cell_ms,
-      "multicast-ttl", &options->multicast_ttl, "multicast-iface", &options->multicast_iface,
-      NULL);
-  /* clang-format on */
-  options->link.rekey_interval = rekey_ms * SV_MS;
-  options->link.heartbeat_interval = heartbeat_ms * SV_MS;
-  options->link.dials = options->peer != NULL;
-  options->link.masquerade = masquerade;
-  options->link.cell_size = cell_size;
-  options->link.cell_interval = cell_ms * SV_MS;
+gboolean sv_options_read(SvOptions *options, const SvOptionValues *values, GError **error) {
+  *options = (SvOptions){0};
+  for (guint i = 0; i < G_N_ELEMENTS(table); i++)
+    if (G_IS_VALUE(&values->values[i + 1]))
+      read_value(table[i].kind, &values->values[i + 1], (char *)options + table[i].offset);
+  options->link.dials = options->net.peer != NULL;
+  options->link.logs_keys = options->key_log_file != NULL;
+  options->link.persistent |= options->link.max_peers > 0;
   return check(options, error);
 }
 
-void sv_channel_options_clear(SvChannelOptions *options) {
-  g_free(options->address);
-  g_free(options->peer);
-  g_free(options->multicast_iface);
-  g_free(options->key_log_file);
-  for (int kind = 0; kind < SV_SECRET_KINDS; kind++)
-    g_free(options->files[kind]);
-  *options = (SvChannelOptions){0};
+void sv_options_clear(SvOptions *options) {
+  for (guint i = 0; i < G_N_ELEMENTS(table); i++)
+    if (table[i].kind == TEXT)
+      g_free(*(char **)((char *)options + table[i].offset));
+  *options = (SvOptions){0};
 }

@@ -1,9 +1,11 @@
-/* The channel's properties, and their values at the moment that it starts. */
+/* The properties of an element that has a station, and their values at the moment that it starts.
+ */
 #pragma once
 
 #include <gst/gst.h>
 
 #include "link/settings.h"
+#include "net/settings.h"
 
 typedef enum {
   SV_SECRET_KEY,
@@ -11,22 +13,33 @@ typedef enum {
   SV_SECRET_IDENTITY,
   SV_SECRET_PASSWORD,
   SV_SECRET_AUTHORIZED,
+  SV_SECRET_LISTEN_ONLY,
   SV_SECRET_KINDS,
 } SvSecretKind;
 
 typedef struct {
   SvLinkSettings link;
-  char *address, *peer, *multicast_iface, *key_log_file;
+  SvNetSettings net;
+  char *key_log_file, *callee;
   char *files[SV_SECRET_KINDS];
-  guint port, multicast_ttl;
-  int dscp;
-  gboolean spoken_code, broadcast, persistent, error_on_loss, tcp;
-} SvChannelOptions;
+  gboolean spoken_code, error_on_loss;
+} SvOptions;
 
-/* Installs them with the ids from 1 to SV_CHANNEL_OPTIONS. */
-#define SV_CHANNEL_OPTIONS 24
-void sv_channel_options_install(GObjectClass *object_class);
+typedef enum { SV_FOR_CHANNEL = 1, SV_FOR_HUB = 2 } SvOptionUser;
+
+/* Their ids are from 1 to this. */
+#define SV_MOST_OPTIONS 63
+
+/* Starts as all zeros. Guarded by its element's object lock. */
+typedef struct {
+  GValue values[SV_MOST_OPTIONS + 1];
+} SvOptionValues;
+
+void sv_options_install(GObjectClass *object_class, SvOptionUser user);
+void sv_option_values_set(SvOptionValues *values, guint id, const GValue *value);
+void sv_option_values_get(const SvOptionValues *values, guint id, GValue *value);
+void sv_option_values_clear(SvOptionValues *values);
 
 /* Fails for settings that contradict each other. Clear the options either way. */
-gboolean sv_channel_options_read(SvChannelOptions *options, GObject *channel, GError **error);
-void sv_channel_options_clear(SvChannelOptions *options);
+gboolean sv_options_read(SvOptions *options, const SvOptionValues *values, GError **error);
+void sv_options_clear(SvOptions *options);

@@ -2,80 +2,112 @@
 
 #include "link/keying/words.h"
 
-static void queue(SvStation *station, GstMessage *message) {
-  g_queue_push_tail(&station->messages, message);
+static GstDebugCategory *link_category(void) {
+  static GstDebugCategory *category;
+  if (g_once_init_enter(&category)) {
+    GstDebugCategory *made = NULL;
+    GST_DEBUG_CATEGORY_INIT(made, "securevoice-link", 0,
+                            "Handshakes, rounds, paths, repair and drops");
+    g_once_init_leave(&category, made);
+  }
+  return category;
+}
+
+SvLogLevel sv_report_log_level(void) {
+  GstDebugLevel level = gst_debug_category_get_threshold(link_category());
+  return level < GST_LEVEL_INFO ? SV_LOG_NOTHING
+                                : MIN(SV_LOG_STORY + level - GST_LEVEL_INFO, SV_LOG_PACKET);
+}
+
+void sv_report_log(SvStation *station, const SvEvent *event) {
+  GstDebugLevel level = GST_LEVEL_INFO + event->level - SV_LOG_STORY;
+  const SvAddress *peer = event->peer ? &sv_peer_status(event->peer)->address : NULL;
+  if (peer && station->options.link.max_peers > 0)
+    GST_CAT_LEVEL_LOG(link_category(), level, station->element, "%s: %s",
+                      sv_address_text(peer).text, event->data);
+  else
+    GST_CAT_LEVEL_LOG(link_category(), level, station->element, "%s", event->data);
+}
+
+static void post(GstElement *element, void *message) {
+  gst_element_post_message(element, message);
+}
+
+void sv_report_message(SvStation *station, GstMessage *message) {
+  sv_station_defer(station, post, message);
 }
 
 void sv_report_warning(SvStation *station, const char *text) {
   g_autoptr(GError) error =
       g_error_new_literal(GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED, text);
-  queue(station, gst_message_new_warning(GST_OBJECT(station->element), error, NULL));
+  sv_report_message(station, gst_message_new_warning(GST_OBJECT(station->element), error, NULL));
 }
 
 void sv_report_error(SvStation *station, GstResourceError code, const char *text) {
   g_autoptr(GError) error = g_error_new_literal(GST_RESOURCE_ERROR, code, text);
-  queue(station, gst_message_new_error(GST_OBJECT(station->element), error, NULL));
+  sv_report_message(station, gst_message_new_error(GST_OBJECT(station->element), error, NULL));
 }
 
 /* Of an info message gst-launch prints only the debug text. */
-static void report_info(SvStation *station, const char *text) {
+void sv_report_info(SvStation *station, const char *text) {
   g_autoptr(GError) error =
       g_error_new_literal(GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED, text);
   g_autofree char *name = gst_element_get_name(station->element);
   g_autofree char *line = g_strdup_printf("%s: %s", name, text);
-  queue(station, gst_message_new_info(GST_OBJECT(station->element), error, line));
+  sv_report_message(station, gst_message_new_info(GST_OBJECT(station->element), error, line));
 }
 
-static GstStructure *describe(SvStation *station, const char *name) {
+GstStructure *sv_report_link(SvStation *station, const char *name, const SvLinkStatus *status) {
   static const char *const states[] = {"waiting", "secured", "interrupted", "lost"};
-  static const SvLinkStatus stopped;
-  const SvLinkStatus *status = station->link ? sv_link_status(station->link) : &stopped;
-  gboolean has_peer = status->address.port != 0;
-  gboolean has_code = has_peer && station->keyring.credentials.keying == &sv_spoken_code_keying;
+  gboolean runs = station->endpoint != NULL, has_peer = status->address.port != 0;
+  gboolean has_code = has_peer && station->options.spoken_code;
   /* clang-format off */
   return gst_structure_new(name,
-      "state", G_TYPE_STRING, station->link ? states[status->state] : "stopped",
+      "state", G_TYPE_STRING, !runs ? "stopped" : status->ringing ? "ringing" : states[status->state],
       "peer", G_TYPE_STRING, has_peer ? sv_address_text(&status->address).text : "",
-      "peer-name", G_TYPE_STRING, status->peer.name,
-      "code", G_TYPE_STRING, has_code ? sv_code_text(status->peer.code).text : "",
-      "port", G_TYPE_UINT, station->link ? station->udp.bound.port : 0,
+      "peer-name", G_TYPE_STRING, status->identity.name,
+      "peer-is-hub", G_TYPE_BOOLEAN, status->is_hub,
+      "code", G_TYPE_STRING, has_code ? sv_code_text(status->identity.code).text : "",
+      "port", G_TYPE_UINT, runs ? station->transports.udp.bound.port : 0,
       "round-trip", G_TYPE_DOUBLE, sv_in_ms(status->round_trip),
       NULL);
   /* clang-format on */
 }
 
-void sv_report_notice(SvStation *station, const SvNotice *notice) {
-  GstStructure *structure = describe(station, "securevoice-link");
+void sv_report_notice(SvStation *station, const SvEvent *event) {
+  const SvNotice *notice = &event->notice;
+  const char *text = (const char *)event->data;
+  GstStructure *structure = sv_report_link(station, "securevoice-link", &notice->status);
   gst_structure_set(structure, "event", G_TYPE_STRING, notice->event, "reason", G_TYPE_STRING,
-                    notice->reason, "text", G_TYPE_STRING, notice->text, NULL);
-  queue(station, gst_message_new_element(GST_OBJECT(station->element), structure));
+                    notice->reason, "text", G_TYPE_STRING, text, NULL);
+  GST_CAT_INFO_OBJECT(link_category(), station->element, "%s: %s", notice->event, notice->reason);
+  sv_report_message(station, gst_message_new_element(GST_OBJECT(station->element), structure));
   if (notice->kind == SV_NOTICE_LOST && station->options.error_on_loss) {
     /* Only the first sentence, the cause, is true of a call that ends. */
-    g_autofree char *text = g_strdup_printf("%.*s, and on-link-lost=error ends the call.",
-                                            (int)strcspn(notice->text, "."), notice->text);
-    sv_report_error(station, GST_RESOURCE_ERROR_READ, text);
+    g_autofree char *cause = g_strdup_printf("%.*s, and on-link-lost=error ends the call.",
+                                             (int)strcspn(text, "."), text);
+    sv_report_error(station, GST_RESOURCE_ERROR_READ, cause);
   } else if (notice->warning) {
-    sv_report_warning(station, notice->text);
+    sv_report_warning(station, text);
   } else {
-    report_info(station, notice->text);
+    sv_report_info(station, text);
   }
 }
 
 void sv_report_start(SvStation *station) {
-  SvNotifier *notifier = &station->context->notifier;
-  const SvChannelOptions *options = &station->options;
-  if (options->peer)
-    sv_notify(notifier, SV_NOTICE_WAITING, station->now, "Link waiting: %s %s.",
-              options->broadcast ? "looking up" : "dialling", options->peer);
+  const SvNetSettings *net = &station->options.net;
+  if (net->peer)
+    sv_endpoint_notify(station->endpoint, SV_NOTICE_WAITING, sv_now(), "Link waiting: %s %s.",
+                       net->broadcast ? "looking up" : "dialling", net->peer);
   else
-    sv_notify(notifier, SV_NOTICE_WAITING, station->now, "Link waiting for a %s on port %u.",
-              options->broadcast ? "broadcast" : "caller", station->udp.bound.port);
+    sv_endpoint_notify(station->endpoint, SV_NOTICE_WAITING, sv_now(),
+                       "Link waiting for a %s on port %u.", net->broadcast ? "broadcast" : "caller",
+                       station->transports.udp.bound.port);
 }
 
-GstStructure *sv_report_stats(SvStation *station) {
+void sv_report_counters(SvStation *station, GstStructure *stats) {
   const SvLinkCounters *counters =
-      station->link ? &station->context->counters : &station->last_counters;
-  GstStructure *stats = describe(station, "application/x-boatchannel-stats");
+      station->endpoint ? sv_endpoint_counters(station->endpoint) : &station->last_counters;
   /* clang-format off */
   gst_structure_set(stats,
       "links", G_TYPE_UINT64, counters->links,
@@ -83,11 +115,10 @@ GstStructure *sv_report_stats(SvStation *station) {
       "rounds", G_TYPE_UINT64, counters->rounds,
       "failed-rounds", G_TYPE_UINT64, counters->failed_rounds,
       "keys-made", G_TYPE_UINT64, counters->keys_made,
-      "keys-held", G_TYPE_UINT64, station->link ? counters->keys_made - counters->keys_wiped : 0,
+      "keys-held", G_TYPE_UINT64, station->endpoint ? counters->keys_made - counters->keys_wiped : 0,
       "datagrams-received", G_TYPE_UINT64, counters->datagrams_received,
       "datagrams-dropped", G_TYPE_UINT64, counters->datagrams_dropped,
       "masquerade-overflows", G_TYPE_UINT64, counters->cell_overflows,
       NULL);
   /* clang-format on */
-  return stats;
 }

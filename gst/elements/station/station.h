@@ -1,87 +1,86 @@
-/* A channel's link with all that it runs on: the lock, the socket and the I/O thread's watch. The
- * channel, its pads and the cipher elements all reach the link through here, in any order of their
- * state changes. */
+/* An endpoint with all that it runs on: its keys, its transports and one mutex. An element, its
+ * pads and the cipher elements all reach the endpoint through here, in any order of their state
+ * changes. */
 #pragma once
 
+#include "elements/station/file_watch.h"
 #include "elements/station/keyring.h"
-#include "link/link.h"
-#include "net/lookup.h"
-#include "net/tcp.h"
+#include "net/transports.h"
+
+typedef struct SvStation SvStation;
+
+/* What the station's element does. These are called with the station locked, and must not wait or
+ * call out: sv_station_defer is for that. */
+typedef struct {
+  /* There is a new endpoint, which has not yet sent or received anything. */
+  void (*started)(GstElement *element);
+  /* Sees every event, and returns TRUE if it keeps this one. The station then posts notices, and
+   * writes the logs. */
+  gboolean (*take_event)(GstElement *element, SvEvent *event);
+  /* Optional: the endpoint is about to be freed, with all its peers. */
+  void (*stopping)(GstElement *element);
+} SvStationClient;
 
 typedef struct {
+  SvStation *station;
+  SvSecretKind kind;
+  SvFileWatch *watch;
+} SvListWatch;
+
+struct SvStation {
   GstElement *element;
-  SvSuite suite;
-  GstElementCallAsyncFunc on_hang_up;
-  gboolean being_told; /* one thread at most waits for a decoder that is held up */
-  gboolean ended;      /* by a hang-up, and no other call may follow */
-} SvDecoderSeat;
+  const SvStationClient *client;
+  SvOptionValues properties; /* under the element's object lock */
 
-typedef struct {
-  GstPad *pad;
-  /* Called with the station locked. */
-  void (*deliver)(GstPad *pad, const uint8_t *data, size_t size);
-} SvOutlet;
-
-typedef struct {
-  GstElement *element;
   GMutex lock; /* guards all below; taken before the element's object lock */
   GCond changed;
   int waiters;
 
-  SvLink *link; /* NULL unless the channel runs */
-  SvContext *context;
-  guint generation;  /* rises with each new `link` */
-  gboolean draining; /* the application has sent EOS, so nothing waits for the peer any more */
-  gboolean over;     /* every decoder has ended, and the peer has left since */
-  GQueue messages;   /* to be posted once the lock is free */
-  gboolean posting;  /* one thread posts them all, so that they stay in order */
+  SvEndpoint *endpoint; /* NULL unless the element runs */
+  guint generation;     /* rises with each new endpoint */
   SvLinkCounters last_counters;
+  GQueue errands; /* to be run once the lock is free */
+  gboolean running_errands;
 
   SvText *secrets[SV_SECRET_KINDS];
-  GstElement *encoders[SV_MAX_STREAMS];
-  SvDecoderSeat decoders[SV_MAX_STREAMS];
-  SvOutlet outlets[SV_MAX_STREAMS];
-
-  SvChannelOptions options;
-  SvKeyring keyring;
-  SvUdp udp;
-  SvTcp *tcp;
-  SvLookup *lookup;
+  SvOptions options;
+  SvKeyring *keyring;
+  SvListWatch list_watches[SV_LISTS];
+  SvTransports transports;
   SvWatch *watch;
+  SvTime deadline; /* the watch's */
   int key_log;
-  SvTime now;           /* of the event that the link is handling */
-  SvTime failing_since; /* when sending last worked, if it has failed since */
-} SvStation;
+};
 
-void sv_station_init(SvStation *station, GstElement *element);
+void sv_station_init(SvStation *station, GstElement *element, const SvStationClient *client);
 void sv_station_clear(SvStation *station);
 
 /* After a failure it has posted the error. Stopping is needed either way. */
 gboolean sv_station_open(SvStation *station);
-/* Speech may come at once, so the pads must be ready for it. */
+/* Speech may come at once, so the element must be ready for it. */
 void sv_station_start(SvStation *station);
 void sv_station_stop(SvStation *station);
+
+void sv_station_set_playing(SvStation *station, gboolean playing);
+/* For the set-secret signal. */
+gboolean sv_station_set_secret(SvStation *station, const char *kind, GBytes *content);
 
 static inline void sv_station_lock(SvStation *station) {
   g_mutex_lock(&station->lock);
 }
 
-void sv_station_settle_and_unlock(SvStation *station);
-
-/* First does what the link wants done, and afterwards posts its messages. */
-static inline void sv_station_unlock(SvStation *station) {
-  if (G_UNLIKELY(station->messages.length > 0 || (station->link && station->context->wants_tick)))
-    sv_station_settle_and_unlock(station);
-  else
-    g_mutex_unlock(&station->lock);
-}
-
-void sv_station_set_playing(SvStation *station, gboolean playing);
+/* First sends what the endpoint has for the network, and hands its events to the client. Afterwards
+ * it runs the errands. It never ticks the endpoint: the I/O thread does. */
+void sv_station_unlock(SvStation *station);
 
 /* The rest needs the lock. */
 
-/* Until the link has done something, sv_station_wake is called, or the deadline has come. */
+/* Does now what unlocking would do first. */
+void sv_station_drain(SvStation *station);
+/* Runs `func` once the lock is free. One thread at a time runs all errands, so they stay in order.
+ */
+void sv_station_defer(SvStation *station, void (*func)(GstElement *element, void *data),
+                      void *data);
+/* Until the endpoint has done something, sv_station_wake is called, or the deadline has come. */
 void sv_station_wait(SvStation *station, SvTime deadline);
 void sv_station_wake(SvStation *station);
-void sv_station_send_media(SvStation *station, int stream, const uint8_t *data, size_t size,
-                           int traffic_class);

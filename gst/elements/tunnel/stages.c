@@ -1,7 +1,6 @@
 #include "elements/tunnel/stages.h"
 
 #include "core/units.h"
-#include "elements/common/memory.h"
 
 enum { ROOM_BEFORE = 32 };
 
@@ -44,34 +43,34 @@ gint64 sv_stage_arrival(GstBuffer *buffer) {
 
 GstMemory *sv_stage_memory_new(gsize size) {
   GstAllocationParams params = {.prefix = ROOM_BEFORE};
-  return gst_allocator_alloc(sv_system_allocator, size, &params);
+  return gst_allocator_alloc(NULL, size, &params);
 }
 
 static gboolean can_be_rewritten(GstBuffer *buffer, gsize headroom) {
   GstMemory *memory = gst_buffer_n_memory(buffer) == 1 ? gst_buffer_peek_memory(buffer, 0) : NULL;
-  return memory && memory->offset >= headroom && sv_memory_is_own(memory);
+  return memory && memory->offset >= headroom && gst_buffer_is_all_memory_writable(buffer) &&
+         !GST_MEMORY_IS_READONLY(memory) && !memory->parent;
 }
 
 void sv_packet_open(SvOpenPacket *packet, GstBuffer *buffer, gsize headroom) {
   g_assert(headroom <= ROOM_BEFORE);
-  packet->buffer = buffer = sv_buffer_own(buffer);
+  packet->buffer = buffer = gst_buffer_make_writable(buffer);
   packet->size = gst_buffer_get_size(buffer);
   gboolean in_place = can_be_rewritten(buffer, headroom);
   packet->memory = in_place ? gst_buffer_peek_memory(buffer, 0) : sv_stage_memory_new(packet->size);
-  sv_memory_trim(packet->memory, -(gssize)headroom, headroom + packet->size);
-  sv_memory_map(packet->memory, &packet->map, GST_MAP_READWRITE);
+  gst_memory_resize(packet->memory, -(gssize)headroom, headroom + packet->size);
+  gst_memory_map(packet->memory, &packet->map, GST_MAP_READWRITE);
   packet->data = packet->map.data + headroom;
   if (!in_place) {
-    if (!sv_buffer_gather(buffer, packet->data))
-      packet->size = 0;
+    packet->size = gst_buffer_extract(buffer, 0, packet->data, packet->size);
     gst_buffer_replace_all_memory(buffer, packet->memory);
   }
 }
 
 GstBuffer *sv_packet_close(SvOpenPacket *packet, const guint8 *data, gsize size) {
   gssize skipped = data - packet->map.data;
-  sv_memory_unmap(&packet->map);
-  sv_memory_trim(packet->memory, skipped, size);
+  gst_memory_unmap(packet->memory, &packet->map);
+  gst_memory_resize(packet->memory, skipped, size);
   return packet->buffer;
 }
 

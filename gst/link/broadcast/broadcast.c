@@ -2,14 +2,14 @@
 
 #define LARGEST_NUMBER ((uint64_t)1 << 62)
 
-void sv_broadcast_keys_init(SvBroadcastKeys *keys, const SvContext *context,
+void sv_broadcast_keys_init(SvBroadcastKeys *keys, const SvLocal *local,
                             const uint8_t salt[SV_SALT_SIZE]) {
   uint8_t key[SV_KEY_SIZE];
   memcpy(keys->salt, salt, SV_SALT_SIZE);
-  sv_expand(keys->master, SV_KEY_SIZE, context->credentials->secret, "broadcast 1", salt,
+  sv_expand(keys->master, SV_KEY_SIZE, local->credentials->secret, "broadcast 1", salt,
             SV_SALT_SIZE);
   sv_expand(key, sizeof key, keys->master, "announce", NULL, 0);
-  sv_control_key_init(&keys->key, context->settings.control_cipher, key);
+  sv_control_key_init(&keys->key, local->settings.control_cipher, key);
   sv_wipe(&key);
 }
 
@@ -38,6 +38,7 @@ void sv_announcement_write(const SvAnnouncement *announcement, SvWriter *out) {
   sv_write8(out, announcement->ended);
   sv_write64(out, announcement->end);
   sv_format_write(announcement->format, out);
+  sv_write64(out, (uint64_t)announcement->clock);
 }
 
 bool sv_announcement_read(SvReader *in, SvAnnouncement *announcement) {
@@ -47,7 +48,10 @@ bool sv_announcement_read(SvReader *in, SvAnnouncement *announcement) {
   announcement->next_base = sv_read64(in);
   announcement->ended = sv_read8(in) & 1;
   announcement->end = sv_read64(in);
-  return announcement->stream < SV_MAX_STREAMS &&
-         (announcement->epoch | announcement->base | announcement->next_base) < LARGEST_NUMBER &&
-         (announcement->format = sv_format_read(in));
+  bool valid =
+      announcement->stream < SV_MAX_STREAMS &&
+      (announcement->epoch | announcement->base | announcement->next_base) < LARGEST_NUMBER &&
+      (announcement->format = sv_format_read(in));
+  announcement->clock = (SvTime)(sv_read64(in) % LARGEST_NUMBER);
+  return valid;
 }

@@ -4,7 +4,6 @@
 
 #include "link/control.h"
 #include "link/handshake/handshake.h"
-#include "link/status.h"
 #include "link/stream/epoch.h"
 
 #define SV_SALT_SIZE 16
@@ -24,24 +23,27 @@ typedef struct {
   bool ended;
   uint64_t end;
   SvFormat *format;
+  SvTime clock; /* how long the sender has run, or 0 if it does not say */
 } SvAnnouncement;
 
 typedef struct SvBroadcaster SvBroadcaster;
 typedef struct SvListener SvListener;
 
-SvBroadcaster *sv_broadcaster_new(SvContext *context, SvLinkStatus *status);
+SvBroadcaster *sv_broadcaster_new(SvStreams *streams, SvLinkStatus *status);
 void sv_broadcaster_free(SvBroadcaster *broadcaster);
-void sv_broadcaster_set_group(SvBroadcaster *broadcaster, const SvAddress *group, SvTime now);
+void sv_broadcaster_set_group(SvBroadcaster *broadcaster, const SvRoute *group, SvTime now);
+void sv_broadcaster_send(SvBroadcaster *broadcaster, const uint8_t *data, size_t size,
+                         int traffic_class);
 SvTime sv_broadcaster_tick(SvBroadcaster *broadcaster, SvTime now);
 
-SvListener *sv_listener_new(SvContext *context, SvLinkStatus *status);
+SvListener *sv_listener_new(SvStreams *streams, SvLinkStatus *status);
 void sv_listener_free(SvListener *listener);
 bool sv_listener_take(SvListener *listener, const SvHeader *header, SvReader *body,
-                      const SvAddress *from, SvTime now);
+                      const SvRoute *from, SvTime now);
 SvTime sv_listener_tick(SvListener *listener, SvTime now);
 
 /* What both share. */
-void sv_broadcast_keys_init(SvBroadcastKeys *keys, const SvContext *context,
+void sv_broadcast_keys_init(SvBroadcastKeys *keys, const SvLocal *local,
                             const uint8_t salt[SV_SALT_SIZE]);
 void sv_broadcast_keys_clear(SvBroadcastKeys *keys);
 /* The announced epoch, or with `next` the one after it. The caller wipes it. */

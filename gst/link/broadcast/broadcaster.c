@@ -1,5 +1,6 @@
+#include "core/vault.h"
 #include "link/broadcast/broadcast.h"
-#include "link/stream/sender.h"
+#include "link/stream/sender-private.h"
 
 /* Nobody acks a broadcast, so news is announced a few times in quick succession. */
 #define QUICK_REPEATS 4
@@ -13,50 +14,67 @@ typedef struct {
 } Stream;
 
 struct SvBroadcaster {
-  SvContext *context;
+  SvStreams *streams;
+  SvRoute group;
+  SvTime started;
   SvLinkStatus *status;
   SvBroadcastKeys keys;
   uint64_t counter;
   SvTime next_lookup;
-  Stream streams[SV_MAX_STREAMS];
+  Stream states[SV_MAX_STREAMS];
 };
 
-SvBroadcaster *sv_broadcaster_new(SvContext *context, SvLinkStatus *status) {
-  SvBroadcaster *broadcaster = g_new(SvBroadcaster, 1);
+SvBroadcaster *sv_broadcaster_new(SvStreams *streams, SvLinkStatus *status) {
+  SvBroadcaster *broadcaster = sv_vault_new(SvBroadcaster);
   uint8_t salt[SV_SALT_SIZE];
-  *broadcaster = (SvBroadcaster){.context = context, .status = status, .next_lookup = SV_LONG_AGO};
-  sv_random_fill(context->host.random, salt, sizeof salt);
-  sv_broadcast_keys_init(&broadcaster->keys, context, salt);
+  *broadcaster = (SvBroadcaster){.streams = streams, .status = status, .next_lookup = SV_LONG_AGO};
+  streams->features = SV_FEATURE_TRAILERS;
+  sv_random_fill(streams->local->random, salt, sizeof salt);
+  sv_broadcast_keys_init(&broadcaster->keys, streams->local, salt);
   return broadcaster;
 }
 
 void sv_broadcaster_free(SvBroadcaster *broadcaster) {
   for (int stream = 0; stream < SV_MAX_STREAMS; stream++)
-    sv_format_set(&broadcaster->streams[stream].announcement.format, NULL);
+    sv_format_set(&broadcaster->states[stream].announcement.format, NULL);
   sv_broadcast_keys_clear(&broadcaster->keys);
-  g_free(broadcaster);
+  sv_vault_free(broadcaster);
 }
 
-void sv_broadcaster_set_group(SvBroadcaster *broadcaster, const SvAddress *group, SvTime now) {
-  SvContext *context = broadcaster->context;
-  broadcaster->status->address = *group;
-  if (context->linked)
+void sv_broadcaster_set_group(SvBroadcaster *broadcaster, const SvRoute *group, SvTime now) {
+  SvStreams *streams = broadcaster->streams;
+  broadcaster->group = *group;
+  broadcaster->status->address = group->remote;
+  if (streams->linked)
     return;
-  context->linked = true;
-  context->counters.links++;
+  streams->linked = true;
+  streams->local->counters.links++;
+  broadcaster->started = now;
   broadcaster->status->state = SV_LINK_SECURED;
-  sv_notify(&context->notifier, SV_NOTICE_SECURED, now, "Broadcast secured, sending to %s.",
-            sv_address_text(group).text);
+  sv_announce(streams->notifier, SV_EVENT_JOINED, 0);
+  sv_notify(streams->notifier, SV_NOTICE_SECURED, now, "Broadcast secured, sending to %s.",
+            sv_route_text(group).text);
+}
+
+void sv_broadcaster_send(SvBroadcaster *broadcaster, const uint8_t *data, size_t size,
+                         int traffic_class) {
+  if (!broadcaster->streams->linked)
+    return;
+  SvDatagram *datagram =
+      sv_outbox_add_datagram(&broadcaster->streams->local->outbox, &broadcaster->group, size);
+  memcpy(datagram->data, data, size);
+  datagram->traffic_class = traffic_class;
 }
 
 static void announce(SvBroadcaster *broadcaster, Stream *stream, SvTime now) {
   uint8_t plain[SV_MAX_MESSAGE], sealed[SV_MAX_CONTROL];
   SvWriter message = sv_writer(plain, sizeof plain), out = sv_writer(sealed, sizeof sealed);
+  stream->announcement.clock = now - broadcaster->started + 1;
   sv_announcement_write(&stream->announcement, &message);
-  sv_header_write(broadcaster->context, SV_DATAGRAM_ANNOUNCE, 0, &out);
+  sv_header_write(broadcaster->streams->local, SV_DATAGRAM_ANNOUNCE, 0, &out);
   sv_write_bytes(&out, broadcaster->keys.salt, SV_SALT_SIZE);
   sv_control_seal(&broadcaster->keys.key, broadcaster->counter++, plain, message.size, &out);
-  sv_context_send(broadcaster->context, &broadcaster->status->address, &out);
+  sv_outbox_send(&broadcaster->streams->local->outbox, &broadcaster->group, &out);
   stream->quick_repeats = MAX(stream->quick_repeats - 1, 0);
   stream->next_announce = now + (stream->quick_repeats > 0 ? QUICK_INTERVAL : SV_ANNOUNCE_INTERVAL);
 }
@@ -78,7 +96,7 @@ static void begin_epoch(SvBroadcaster *broadcaster, Stream *stream, SvSender *se
   sender->key_acked = as_announced;
   stream->hang_ups = sender->hang_ups;
   stream->epoch_began = stream->next_announce = now;
-  stream->next_epoch = now + sv_epoch_length(broadcaster->context);
+  stream->next_epoch = now + sv_epoch_length(broadcaster->streams->local);
   stream->quick_repeats = as_announced ? 0 : QUICK_REPEATS;
 }
 
@@ -112,22 +130,21 @@ static SvTime run_hang_up(SvBroadcaster *broadcaster, Stream *stream, SvSender *
 }
 
 SvTime sv_broadcaster_tick(SvBroadcaster *broadcaster, SvTime now) {
-  SvContext *context = broadcaster->context;
-  if (!context->linked) {
+  SvStreams *streams = broadcaster->streams;
+  if (!streams->linked) {
     if (now >= broadcaster->next_lookup) {
       broadcaster->next_lookup = now + SV_SECOND;
-      if (context->host.dialling)
-        context->host.dialling(context->host.user);
+      sv_announce(streams->notifier, SV_EVENT_LOOK_UP, 0);
     }
     return broadcaster->next_lookup;
   }
   SvTime next = SV_NEVER;
   for (int i = 0; i < SV_MAX_STREAMS; i++) {
-    SvSender *sender = context->senders[i];
+    SvSender *sender = streams->senders[i];
     if (sender && sv_sender_is_talking(sender))
-      next = sv_earlier(next, run_talk(broadcaster, &broadcaster->streams[i], sender, now));
+      next = sv_earlier(next, run_talk(broadcaster, &broadcaster->states[i], sender, now));
     else if (sender && sender->talk == SV_HANGING_UP)
-      next = sv_earlier(next, run_hang_up(broadcaster, &broadcaster->streams[i], sender, now));
+      next = sv_earlier(next, run_hang_up(broadcaster, &broadcaster->states[i], sender, now));
   }
   return next;
 }

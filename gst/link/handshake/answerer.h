@@ -4,27 +4,31 @@
 
 #include "link/handshake/strangers.h"
 
+/* What an answer tells a caller. */
 typedef struct {
-  SvContext *context;
+  const uint8_t *session_id; /* of the link that this very instance has, or NULL */
+  bool busy, familiar;
+} SvOutlook;
+
+typedef struct {
+  SvLocal *local;
+  SvNotifier *notifier;
   SvStrangers strangers;
   SvBudget work;
 } SvAnswerer;
 
-/* What an answer says about the present link. */
-typedef struct {
-  const uint8_t *peer_instance, *session_id; /* NULL without one */
-  bool peer_is_alive;
-} SvOccupancy;
+void sv_answerer_init(SvAnswerer *answerer, SvLocal *local, SvNotifier *notifier);
 
-void sv_answerer_init(SvAnswerer *answerer, SvContext *context);
+/* True if the dial is new, well-formed and within the budgets. It must then be answered. */
+bool sv_answerer_read_dial(SvAnswerer *answerer, const SvHeader *header, SvReader *body,
+                           const SvRoute *from, SvStranger *caller, SvTime now);
+bool sv_answerer_answer(SvAnswerer *answerer, SvStranger *caller, SvOutlook outlook);
 
 /* Each returns false or NULL for a datagram that was dropped. */
-bool sv_answerer_take_dial(SvAnswerer *answerer, const SvHeader *header, SvReader *body,
-                           const SvAddress *from, SvOccupancy occupancy, SvTime now);
 bool sv_answerer_take_refusal(SvAnswerer *answerer, const SvHeader *header, SvReader *body,
-                              const SvAddress *from, SvTime now);
+                              const SvRoute *from, SvTime now);
 /* A stranger in the state SV_PROVED awaits one of the two verdicts below. */
 SvStranger *sv_answerer_take_confirm(SvAnswerer *answerer, const SvHeader *header, SvReader *body,
-                                     const SvAddress *from, SvTime now);
+                                     const SvRoute *from, SvTime now);
 void sv_answerer_accept(SvAnswerer *answerer, SvStranger *stranger);
-void sv_answerer_say_busy(SvAnswerer *answerer, const SvStranger *stranger);
+void sv_answerer_say_busy(SvAnswerer *answerer, const SvStranger *stranger, SvCause cause);

@@ -9,18 +9,21 @@ typedef struct SvAttempt SvAttempt;
 typedef struct SvConfirm SvConfirm;
 
 typedef struct {
-  SvAddress address;
+  SvRoute route;
   uint8_t cookie[SV_COOKIE_SIZE];
   bool may_repeat; /* a cookie gets one dial at once, until the next regular one */
 } SvTarget;
 
 typedef struct {
-  SvContext *context;
+  SvLocal *local;
+  SvNotifier *notifier;
+  SvBudget work;
   SvTarget targets[SV_MAX_PEER_ADDRESSES];
   int target_count;
   SvAttempt *attempts[SV_MAX_ATTEMPTS]; /* newest first */
   SvConfirm *confirm;
-  SvTime next_dial, next_lookup, unanswered_since, busy_since;
+  SvTime next_dial, next_lookup, unanswered_since, unjudged_since, busy_since;
+  SvTime round_trip; /* at most */
 } SvDialler;
 
 typedef enum {
@@ -33,17 +36,19 @@ typedef enum {
 /* The link that this end has now, if any. */
 typedef struct {
   const uint8_t *id;
-  const SvAddress *address;
+  const SvRoute *route;
+  const SvIdentity *identity; /* whom the line belongs to, or NULL */
 } SvHeldSession;
 
-void sv_dialler_init(SvDialler *dialler, SvContext *context);
-void sv_dialler_set_targets(SvDialler *dialler, const SvAddress *addresses, int count);
+void sv_dialler_init(SvDialler *dialler, SvLocal *local, SvNotifier *notifier);
+void sv_dialler_set_targets(SvDialler *dialler, const SvRoute *routes, int count);
+bool sv_dialler_has_target(SvDialler *dialler, const SvRoute *route);
 void sv_dialler_stop(SvDialler *dialler);
 
 /* `wanted`: there is no link, or its peer is silent. */
-SvTime sv_dialler_tick(SvDialler *dialler, bool wanted, SvTime now);
+SvTime sv_dialler_tick(SvDialler *dialler, bool wanted, bool linked, SvTime now);
 SvDialOutcome sv_dialler_receive(SvDialler *dialler, const SvHeader *header, SvReader *body,
-                                 const SvAddress *from, SvHeldSession held, SvTime now);
+                                 const SvRoute *from, SvHeldSession held, SvTime now);
 
 /* What is being confirmed, or NULL. */
 const SvAgreement *sv_dialler_agreement(const SvDialler *dialler);

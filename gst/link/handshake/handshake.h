@@ -1,7 +1,7 @@
 /* The datagrams of a handshake, and what it ends in. */
 #pragma once
 
-#include "link/context.h"
+#include "link/local.h"
 
 #define SV_PROTOCOL_VERSION 1
 #define SV_HEADER_SIZE 10
@@ -26,42 +26,51 @@ typedef struct {
   uint32_t index; /* the dialler's random name for one handshake */
 } SvHeader;
 
-void sv_header_write(const SvContext *context, SvDatagramType type, uint32_t index, SvWriter *out);
+void sv_header_write(const SvLocal *local, SvDatagramType type, uint32_t index, SvWriter *out);
 bool sv_header_read(SvReader *in, SvHeader *header);
-bool sv_header_matches(const SvContext *context, const SvHeader *header);
-void sv_header_name_mismatch(SvContext *context, const SvHeader *header, const SvAddress *from,
-                             SvTime now);
+bool sv_header_matches(const SvLocal *local, const SvHeader *header);
+
+/* Bits of a greeting's flags. Noise's hash covers them, so nobody on the path can strip one. */
+typedef enum {
+  SV_FEATURE_HUB = 1 << 1,
+  SV_FEATURE_TRAILERS = 1 << 2, /* it takes the padding off packets that are not RTP */
+} SvFeature;
 
 typedef struct {
   uint8_t instance[SV_INSTANCE_SIZE];
   SvTime heartbeat_interval;
-  /* In an answer: whether another peer has the link, and the link that the caller still has. */
+  unsigned features;
+  /* In an answer: whether the caller would be refused, and the link that it still has. */
   bool busy;
   uint8_t held_session[SV_SESSION_ID_SIZE];
 } SvGreeting;
 
-SvGreeting sv_own_greeting(const SvContext *context);
+SvGreeting sv_own_greeting(const SvLocal *local);
 void sv_greeting_write(const SvGreeting *greeting, uint8_t bytes[SV_GREETING_SIZE]);
 SvGreeting sv_greeting_read(const uint8_t bytes[SV_GREETING_SIZE]);
+
+/* Why a proved caller is refused, or a peer is sent away. The values travel. */
+typedef enum {
+  SV_NO_CAUSE = 0, /* the line is in use; or an ordinary goodbye */
+  SV_CAUSE_REVOKED = 1,
+  SV_CAUSE_KICKED = 2,
+  SV_CAUSE_REPLACED = 3,
+  SV_CAUSE_FULL = 4,
+} SvCause;
 
 typedef struct {
   uint8_t master[SV_KEY_SIZE];
   uint8_t session_id[SV_SESSION_ID_SIZE];
   bool initiator;
-  SvAddress address;
+  SvRoute route;
+  SvTime round_trip; /* at most */
   SvGreeting greeting;
-  SvPeer peer;
+  SvIdentity peer;
 } SvAgreement;
 
-void sv_handshake_start(SvHandshake *handshake, const SvContext *context, bool initiator,
+void sv_handshake_start(SvHandshake *handshake, const SvLocal *local, bool initiator,
                         uint32_t index);
-/* Fills all but `address` and `greeting`, and wipes the handshake. */
+/* Fills all but `route`, `round_trip` and `greeting`, and wipes the handshake. */
 void sv_handshake_finish(SvHandshake *handshake, SvAgreement *agreement);
 void sv_agreement_verdict(const SvAgreement *agreement, bool accepted,
                           uint8_t tag[SV_VERDICT_SIZE]);
-
-/* A refusal is not authenticated, so all that it can cause is a notice. */
-void sv_send_refusal(const SvContext *context, const SvAddress *to, uint32_t index, SvProof reason);
-void sv_name_own_refusal(SvContext *context, SvProof reason, const SvPeer *peer,
-                         const SvAddress *from, SvTime now);
-void sv_name_peer_refusal(SvContext *context, uint8_t reason, const SvAddress *from, SvTime now);

@@ -1,1 +1,1 @@
-logic_sources += files('answerer.c', 'dialler.c', 'handshake.c', 'strangers.c')
+logic_sources += files('answerer.c', 'dialler.c', 'handshake.c', 'refusals.c', 'strangers.c')

@@ -115,3 +115,9 @@ size_t sv_authorized_count(const SvAuthorized *authorized, bool rsa) {
     count += (g_array_index(authorized->keys, SvAuthorizedKey, i).rsa != NULL) == rsa;
   return count;
 }
+
+const SvAuthorizedKey *sv_authorized_at(const SvAuthorized *authorized, size_t position) {
+  return authorized && position < authorized->keys->len
+             ? &g_array_index(authorized->keys, SvAuthorizedKey, position)
+             : NULL;
+}

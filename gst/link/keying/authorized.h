@@ -19,3 +19,5 @@ void sv_authorized_free(SvAuthorized *authorized);
 const SvAuthorizedKey *sv_authorized_find(const SvAuthorized *authorized,
                                           const uint8_t key[SV_KEY_SIZE]);
 size_t sv_authorized_count(const SvAuthorized *authorized, bool rsa);
+/* Of either kind, in the file's order. NULL past the last. */
+const SvAuthorizedKey *sv_authorized_at(const SvAuthorized *authorized, size_t position);

@@ -11,9 +11,8 @@ static bool write_step(SvHandshake *handshake, SvStep step, const uint8_t *greet
 static SvProof read_step(SvHandshake *handshake, SvStep step, SvReader *in, uint8_t *greeting) {
   if (!sv_handshake_read(handshake, in, greeting, NULL, 0))
     return SV_PROOF_GARBLED;
-  if (step != SV_DIAL && !sv_handshake_authorize(handshake, handshake->noise.remote_static))
-    return SV_PROOF_NOT_AUTHORIZED;
-  return SV_PROOF_OK;
+  return step == SV_DIAL ? SV_PROOF_OK
+                         : sv_handshake_authorize(handshake, handshake->noise.remote_static);
 }
 
 const SvKeying sv_identity_keying = {
@@ -21,6 +20,8 @@ const SvKeying sv_identity_keying = {
     .name = "an identity",
     .pattern = &sv_noise_xx,
     .answer_size = 2 * SV_KEY_SIZE + SV_GREETING_SIZE + 2 * SV_NOISE_TAG_SIZE,
+    .lists_peers = true,
+    .tells_peers_apart = true,
     .write = write_step,
     .read = read_step,
 };

@@ -1,5 +1,7 @@
 #include "link/keying/keying.h"
 
+#include "link/keying/callee.h"
+
 /* A broadcast has no handshake. It has a row so that a mismatch can name it. */
 const SvKeying sv_broadcast_keying = {.id = 6, .name = "a broadcast key"};
 
@@ -39,20 +41,32 @@ bool sv_handshake_read(SvHandshake *handshake, SvReader *in, uint8_t *greeting, 
   return true;
 }
 
-const SvAuthorizedKey *sv_handshake_authorize(SvHandshake *handshake,
-                                              const uint8_t key[SV_KEY_SIZE]) {
-  const SvCredentials *credentials = handshake->credentials;
-  if (credentials->refresh)
-    credentials->refresh(credentials->user);
-  const SvAuthorizedKey *found = sv_authorized_find(credentials->authorized, key);
-  memcpy(handshake->peer.key, key, SV_KEY_SIZE);
-  if (found)
-    memcpy(handshake->peer.name, found->name, sizeof found->name);
+const SvAuthorizedKey *sv_credentials_identify(const SvCredentials *credentials,
+                                               SvIdentity *identity) {
+  const SvAuthorizedKey *found = sv_authorized_find(credentials->listen_only, identity->key);
+  bool listen_only = found;
+  if (!found)
+    found = sv_authorized_find(credentials->authorized, identity->key);
+  if (!found || !found->rsa != !credentials->rsa)
+    return NULL;
+  memcpy(identity->name, found->name, sizeof found->name);
+  identity->listen_only = listen_only;
   return found;
+}
+
+SvProof sv_handshake_authorize(SvHandshake *handshake, const uint8_t key[SV_KEY_SIZE]) {
+  const SvCredentials *credentials = handshake->credentials;
+  memcpy(handshake->peer.key, key, SV_KEY_SIZE);
+  if (!sv_credentials_identify(credentials, &handshake->peer))
+    return SV_PROOF_NOT_AUTHORIZED;
+  return !handshake->noise.initiator || sv_credentials_is_callee(credentials, key)
+             ? SV_PROOF_OK
+             : SV_PROOF_OTHER_CALLEE;
 }
 
 void sv_credentials_clear(SvCredentials *credentials) {
   sv_rsa_key_free(credentials->rsa);
   sv_authorized_free(credentials->authorized);
+  sv_authorized_free(credentials->listen_only);
   sv_wipe(credentials);
 }

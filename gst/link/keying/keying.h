@@ -20,13 +20,16 @@ typedef enum {
   SV_PROOF_NOT_AUTHORIZED = 3,
   SV_PROOF_BAD_SIGNATURE = 4,
   SV_PROOF_OTHER_PEER = 5,
+  SV_PROOF_OTHER_CALLEE = 6, /* authorized, but not who was called; it travels as 3 */
 } SvProof;
 
+/* Who a peer has proved to be. */
 typedef struct {
   uint8_t key[SV_KEY_SIZE]; /* its public key or that key's hash; zeros under a shared secret */
   char name[SV_MAX_NAME + 1];
   uint8_t code[SV_CODE_SIZE]; /* the spoken code */
-} SvPeer;
+  bool listen_only;
+} SvIdentity;
 
 typedef struct SvKeying SvKeying;
 
@@ -36,11 +39,10 @@ typedef struct {
   SvKeyPair identity;
   SvRsaKey *rsa;
   SvAuthorized *authorized;
-  /* Optional: may replace `authorized`. It is called before each look-up. */
-  void (*refresh)(void *user);
-  void *user;
-  bool pinned; /* there has been a link, with `last_peer` */
-  SvPeer last_peer;
+  SvAuthorized *listen_only;    /* a hub's second list */
+  char callee[SV_MAX_NAME + 1]; /* the name of whoever may answer a dial; empty for any */
+  bool pinned;                  /* there has been a link, with `last_peer`, and it was answered */
+  SvIdentity last_peer;
 } SvCredentials;
 
 /* Plain data, like the Noise state in it. */
@@ -50,7 +52,8 @@ typedef struct {
   SvNoise noise;
   uint8_t notes[4][SV_KEY_SIZE];     /* the keying's own, from one step to the next */
   uint8_t extra_secret[SV_KEY_SIZE]; /* goes into the link's keys beside Noise's */
-  SvPeer peer;
+  SvIdentity peer;
+  bool familiar; /* at a responder: the dial claims to be from the last peer's instance */
 } SvHandshake;
 
 struct SvKeying {
@@ -59,8 +62,10 @@ struct SvKeying {
   const SvNoisePattern *pattern;
   size_t answer_size; /* a dial is padded to this, so that no answer is larger */
   bool needs_cookie;
-  bool guessable;     /* every handshake that is not confirmed may have been a guess */
-  bool answer_proves; /* and only "busy" can follow, so speech may leave with the confirm */
+  bool lists_peers;       /* in the authorized file */
+  bool tells_peers_apart; /* each has a key of its own */
+  bool guessable;         /* every handshake that is not confirmed may have been a guess */
+  bool answer_proves;     /* and only "busy" can follow, so speech may leave with the confirm */
 
   /* `greeting` is NULL at the confirm. Reading a dial does no public-key work. */
   bool (*write)(SvHandshake *handshake, SvStep step, const uint8_t *greeting, SvWriter *out);
@@ -78,8 +83,10 @@ bool sv_handshake_write(SvHandshake *handshake, const uint8_t *greeting, const u
 bool sv_handshake_read(SvHandshake *handshake, SvReader *in, uint8_t *greeting, uint8_t *more,
                        size_t more_size);
 
-/* Looks `key` up in the authorized file as it is now, and names the peer. */
-const SvAuthorizedKey *sv_handshake_authorize(SvHandshake *handshake,
-                                              const uint8_t key[SV_KEY_SIZE]);
+/* Looks `identity->key` up, and fills in the rest. NULL if it is not authorized. */
+const SvAuthorizedKey *sv_credentials_identify(const SvCredentials *credentials,
+                                               SvIdentity *identity);
+/* Names the peer, and says whether this end may talk to it. */
+SvProof sv_handshake_authorize(SvHandshake *handshake, const uint8_t key[SV_KEY_SIZE]);
 
 void sv_credentials_clear(SvCredentials *credentials);

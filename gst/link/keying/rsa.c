@@ -41,21 +41,24 @@ static bool write_offer(SvHandshake *handshake, SvWriter *out) {
 
 static SvProof read_offer(SvHandshake *handshake, SvReader *in) {
   const SvRsaKey *callee = handshake->credentials->rsa;
-  uint8_t offer[MOST_OFFER], digest[SV_KEY_SIZE];
+  uint8_t offer[MOST_OFFER] = {0}, digest[SV_KEY_SIZE];
   if (in->left < SV_KEY_SIZE + SV_NOISE_TAG_SIZE || in->left > MOST_OFFER + SV_NOISE_TAG_SIZE)
     return SV_PROOF_GARBLED;
   size_t size = in->left - SV_NOISE_TAG_SIZE;
   if (!sv_handshake_read(handshake, in, NULL, offer, size))
     return SV_PROOF_GARBLED;
-  const SvAuthorizedKey *caller = sv_handshake_authorize(handshake, offer);
-  if (!caller || !caller->rsa)
-    return SV_PROOF_NOT_AUTHORIZED;
-  if (size != SV_KEY_SIZE + callee->public_part.size + caller->rsa->public_part.size)
-    return SV_PROOF_BAD_SIGNATURE;
+  memcpy(handshake->peer.key, offer, SV_KEY_SIZE);
+  const SvAuthorizedKey *known = sv_credentials_identify(handshake->credentials, &handshake->peer);
+  /* An unknown caller is checked against our own key, so that its refusal takes as long. */
+  const SvRsaKey *caller = known ? known->rsa : callee;
   const uint8_t *ciphertext = offer + SV_KEY_SIZE;
-  digest_to_sign(handshake, caller->rsa, callee, ciphertext, digest);
-  /* The cheap check first: only an authorized caller can make us use the private key. */
-  return sv_rsa_verify(caller->rsa, digest, ciphertext + callee->public_part.size) &&
+  digest_to_sign(handshake, caller, callee, ciphertext, digest);
+  bool is_signed = sv_rsa_verify(caller, digest, ciphertext + callee->public_part.size) &&
+                   size == SV_KEY_SIZE + callee->public_part.size + caller->public_part.size;
+  if (!known)
+    return SV_PROOF_NOT_AUTHORIZED;
+  /* Only an authorized caller can make us use the private key. */
+  return is_signed &&
                  sv_rsa_decapsulate(callee, handshake->random, ciphertext, handshake->extra_secret)
              ? SV_PROOF_OK
              : SV_PROOF_BAD_SIGNATURE;
@@ -75,10 +78,7 @@ static SvProof read_step(SvHandshake *handshake, SvStep step, SvReader *in, uint
     return read_offer(handshake, in);
   if (!sv_handshake_read(handshake, in, greeting, fingerprint, step == SV_ANSWER ? SV_KEY_SIZE : 0))
     return SV_PROOF_GARBLED;
-  if (step == SV_DIAL)
-    return SV_PROOF_OK;
-  const SvAuthorizedKey *callee = sv_handshake_authorize(handshake, fingerprint);
-  return callee && callee->rsa ? SV_PROOF_OK : SV_PROOF_NOT_AUTHORIZED;
+  return step == SV_DIAL ? SV_PROOF_OK : sv_handshake_authorize(handshake, fingerprint);
 }
 
 const SvKeying sv_rsa_keying = {
@@ -87,6 +87,8 @@ const SvKeying sv_rsa_keying = {
     .pattern = &sv_noise_nn,
     .answer_size = 2 * SV_KEY_SIZE + SV_GREETING_SIZE + SV_NOISE_TAG_SIZE,
     .needs_cookie = true,
+    .lists_peers = true,
+    .tells_peers_apart = true,
     .write = write_step,
     .read = read_step,
 };

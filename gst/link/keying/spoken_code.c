@@ -17,7 +17,7 @@ static void commit(const uint8_t nonce[SV_KEY_SIZE], uint8_t commitment[SV_KEY_S
 /* A redial between two ends that show the same code keeps it, so nobody has to read again. */
 static void settle_code(SvHandshake *handshake) {
   const SvCredentials *credentials = handshake->credentials;
-  if (!credentials->pinned ||
+  if (!credentials->pinned || !(handshake->noise.initiator || handshake->familiar) ||
       memcmp(handshake->peer.code, credentials->last_peer.code, SV_CODE_SIZE) != 0)
     sv_expand(handshake->peer.code, SV_CODE_SIZE, handshake->notes[NONCE], "spoken code",
               handshake->notes[HASH_AFTER_ANSWER], SV_KEY_SIZE);
@@ -30,8 +30,10 @@ static bool write_step(SvHandshake *handshake, SvStep step, const uint8_t *greet
     commit(handshake->notes[NONCE], handshake->notes[COMMITMENT]);
     return sv_handshake_write(handshake, greeting, handshake->notes[COMMITMENT], SV_KEY_SIZE, out);
   }
-  Reveal reveal;
-  memcpy(reveal.code, handshake->credentials->last_peer.code, SV_CODE_SIZE);
+  Reveal reveal = {0};
+  /* Anyone may dial, and is not to learn that there is a call. */
+  if (step == SV_CONFIRM || handshake->familiar)
+    memcpy(reveal.code, handshake->credentials->last_peer.code, SV_CODE_SIZE);
   memcpy(reveal.nonce, handshake->notes[NONCE], SV_KEY_SIZE);
   handshake->noise.identity = handshake->credentials->identity;
   bool written = sv_handshake_write(handshake, greeting, (const uint8_t *)&reveal,
@@ -76,6 +78,7 @@ const SvKeying sv_spoken_code_keying = {
     .answer_size = 2 * SV_KEY_SIZE + SV_GREETING_SIZE + SV_CODE_SIZE + 2 * SV_NOISE_TAG_SIZE,
     .needs_cookie = true,
     .guessable = true,
+    .tells_peers_apart = true,
     .write = write_step,
     .read = read_step,
 };

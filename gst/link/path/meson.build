@@ -1,1 +1,1 @@
-logic_sources += files('address.c')
+logic_sources += files('address.c', 'paths.c')

@@ -1,8 +1,7 @@
 /* One epoch of one stream: its secret, its format, and the cipher state made from them. */
 #pragma once
 
-#include "link/context.h"
-#include "link/stream/format.h"
+#include "link/stream/streams.h"
 
 typedef struct {
   uint64_t number;
@@ -18,9 +17,9 @@ typedef struct {
 } SvMediaKey;
 
 /* Replaces `key`. `suite` is the one that the epoch's format names. */
-void sv_media_key_start(SvMediaKey *key, SvContext *context, const SvEpoch *epoch,
+void sv_media_key_start(SvMediaKey *key, SvStreams *streams, const SvEpoch *epoch,
                         const SvSuite *suite, int stream, bool sealing);
-void sv_media_key_wipe(SvMediaKey *key, SvContext *context);
+void sv_media_key_wipe(SvMediaKey *key, SvStreams *streams);
 
 /* Between three and five quarters of the re-key interval, so that rounds cannot be foreseen. */
-SvTime sv_epoch_length(const SvContext *context);
+SvTime sv_epoch_length(const SvLocal *local);

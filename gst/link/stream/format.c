@@ -1,7 +1,7 @@
 #include "link/stream/format.h"
 
 SvFormat *sv_format_new(const SvSuite *suite, const char *caps, uint32_t clock_rate) {
-  SvFormat *format = g_rc_box_new0(SvFormat);
+  SvFormat *format = g_atomic_rc_box_new0(SvFormat);
   sv_suite_name(suite, format->suite);
   g_strlcpy(format->caps, caps, sizeof format->caps);
   format->clock_rate = clock_rate;
@@ -15,9 +15,9 @@ bool sv_format_equal(const SvFormat *a, const SvFormat *b) {
 
 void sv_format_set(SvFormat **slot, SvFormat *format) {
   SvFormat *old = *slot;
-  *slot = format ? g_rc_box_acquire(format) : NULL;
+  *slot = format ? g_atomic_rc_box_acquire(format) : NULL;
   if (old)
-    g_rc_box_release(old);
+    g_atomic_rc_box_release(old);
 }
 
 void sv_write_text(SvWriter *out, const char *text) {
@@ -47,5 +47,5 @@ SvFormat *sv_format_read(SvReader *in) {
   sv_read_text(in, format.suite, SV_MAX_SUITE);
   sv_read_text(in, format.caps, SV_MAX_CAPS);
   format.clock_rate = sv_read32(in);
-  return in->failed ? NULL : g_rc_box_dup(sizeof format, &format);
+  return in->failed ? NULL : g_atomic_rc_box_dup(sizeof format, &format);
 }

@@ -1,12 +1,14 @@
 #include "link/stream/inbound.h"
 
+#include "core/vault.h"
+
 #define NO_MEDIA_PATIENCE (2 * SV_SECOND)
 #define NO_MEDIA_PACKETS 20
 #define OLDEST_MARK (3600 * SV_SECOND)
 #define MOST_PACKETS ((uint64_t)1 << 62)
 
 SvInbound *sv_inbound_new(SvSession *session, SvReceiver *receiver, SvTime now) {
-  SvInbound *inbound = g_new(SvInbound, 1);
+  SvInbound *inbound = sv_vault_new(SvInbound);
   SvBudget budget = sv_budget(SV_ROUNDS_PER_SECOND / 2, SV_SECOND / SV_ROUNDS_PER_SECOND);
   *inbound = (SvInbound){.session = session,
                          .receiver = receiver,
@@ -21,7 +23,7 @@ SvInbound *sv_inbound_new(SvSession *session, SvReceiver *receiver, SvTime now) 
 
 void sv_inbound_free(SvInbound *inbound) {
   sv_format_set(&inbound->epoch.format, NULL);
-  sv_free_secret(inbound, sizeof *inbound);
+  sv_vault_free(inbound);
 }
 
 static bool agree(SvInbound *inbound, const uint8_t *share, SvTime now) {
@@ -29,20 +31,21 @@ static bool agree(SvInbound *inbound, const uint8_t *share, SvTime now) {
   uint8_t shared[SV_KEY_SIZE];
   if (!sv_budget_spend(&inbound->rounds, now))
     return false;
-  sv_key_pair_generate(&pair, inbound->session->context->host.random);
-  inbound->probed = sv_key_pair_agree(&pair, share, shared);
-  if (inbound->probed) {
-    memcpy(inbound->probe_share, share, SV_KEY_SIZE);
+  sv_key_pair_generate(&pair, inbound->session->local->random);
+  inbound->agreed = sv_key_pair_agree(&pair, share, shared);
+  if (inbound->agreed) {
+    memcpy(inbound->offer_share, share, SV_KEY_SIZE);
     memcpy(inbound->response_share, pair.share, SV_KEY_SIZE);
-    sv_session_next_epoch(inbound->session, false, inbound->receiver->stream, shared,
-                          (const uint8_t *[]){share, pair.share}, &inbound->epoch);
+    inbound->epoch.link_id = sv_session_next_epoch(
+        inbound->session, false, inbound->receiver->stream, inbound->epoch.number, shared,
+        (const uint8_t *[]){share, pair.share}, inbound->epoch.secret);
   }
   sv_wipe(&pair);
   sv_wipe(&shared);
-  return inbound->probed;
+  return inbound->agreed;
 }
 
-static bool take_probe(SvInbound *inbound, SvReader *body, SvTime now) {
+static bool take_offer(SvInbound *inbound, SvReader *body, SvTime now) {
   uint64_t epoch = sv_read64(body);
   const uint8_t *share = sv_read_bytes(body, SV_KEY_SIZE);
   uint64_t sent = sv_read64(body);
@@ -52,10 +55,10 @@ static bool take_probe(SvInbound *inbound, SvReader *body, SvTime now) {
   sync.rtp_timestamp = sv_read32(body);
   SvTime mark_age = (SvTime)sv_read64(body);
   if (body->failed || epoch == 0 || epoch != inbound->epoch.number ||
-      (inbound->probed ? memcmp(share, inbound->probe_share, SV_KEY_SIZE) != 0
+      (inbound->agreed ? memcmp(share, inbound->offer_share, SV_KEY_SIZE) != 0
                        : !agree(inbound, share, now)))
     return false;
-  /* The sender probes only after the previous round's ack, so that key is in use. */
+  /* The sender offers only after the previous round's ack, so that key is in use. */
   sv_receiver_retire_before(inbound->receiver, epoch - 1, now);
   inbound->has_sync = marked && mark_age > -OLDEST_MARK && mark_age < OLDEST_MARK;
   inbound->sync = sync;
@@ -73,29 +76,31 @@ static bool take_probe(SvInbound *inbound, SvReader *body, SvTime now) {
 static bool media_is_missing(SvInbound *inbound, SvTime now) {
   const SvReceiver *receiver = inbound->receiver;
   if (receiver->meter.received != inbound->received || !receiver->suite.cipher ||
-      receiver->context->paused)
+      inbound->session->local->paused)
     inbound->sent_at_progress = inbound->epoch.base;
   inbound->received = receiver->meter.received;
   if (inbound->epoch.base - inbound->sent_at_progress < NO_MEDIA_PACKETS)
     inbound->progress = now;
   if (now - inbound->progress < NO_MEDIA_PATIENCE)
     return false;
-  sv_notify(&inbound->session->context->notifier, SV_NOTICE_NO_MEDIA, now,
-            "The link is up and the peer is sending stream %d, but none of it arrives. Check that "
-            "udpsrc's port is the one it sends to, and the firewall.",
-            receiver->stream);
+  sv_notify(inbound->session->notifier, SV_NOTICE_NO_MEDIA, now,
+            "The link is up and the peer is sending%s, but none of it arrives. %s",
+            sv_on_stream(receiver->stream).text,
+            receiver->on_own_port
+                ? "Check that the peer sends to this port, and that no firewall drops it."
+                : "Check that udpsrc's port is the one it sends to, and the firewall.");
   return true;
 }
 
-/* A stream without a decoder may be unwanted, but hardly while a decoder has none. */
+/* A stream without an opener may be unwanted, but hardly while an opener has none. */
 static void name_stream_mismatch(const SvInbound *inbound, SvTime now) {
-  SvContext *context = inbound->session->context;
+  const SvStreams *streams = inbound->receiver->streams;
   if (inbound->receiver->suite.cipher || now - inbound->began < NO_MEDIA_PATIENCE)
     return;
   for (int stream = 0; stream < SV_MAX_STREAMS; stream++) {
-    const SvReceiver *idle = context->receivers[stream];
+    const SvReceiver *idle = streams->receivers[stream];
     if (idle && idle->suite.cipher && !idle->offered)
-      sv_notify(&context->notifier, SV_NOTICE_NO_MEDIA, now,
+      sv_notify(streams->notifier, SV_NOTICE_NO_MEDIA, now,
                 "The peer sends stream %d, and this end's decoder waits for stream %d. Give the "
                 "encoder and the decoder the same stream.",
                 inbound->receiver->stream, stream);
@@ -119,19 +124,23 @@ static void send_ack(SvInbound *inbound, uint64_t epoch, SvTime now) {
 static void install(SvInbound *inbound, uint64_t base, SvTime round_trip, SvTime now) {
   SvReceiver *receiver = inbound->receiver;
   if (inbound->epoch.number == 0)
-    sv_session_first_epoch(inbound->session, false, receiver->stream, &inbound->epoch);
+    inbound->epoch.link_id =
+        sv_session_first_epoch(inbound->session, false, receiver->stream, inbound->epoch.secret);
   else
-    inbound->session->round_trip = round_trip;
+    sv_paths_measure(&inbound->session->paths, round_trip);
   inbound->epoch.base = base;
+  SV_LOG(inbound->session->notifier, DETAIL,
+         "stream %d opens epoch %" G_GUINT64_FORMAT " from packet %" G_GUINT64_FORMAT,
+         receiver->stream, inbound->epoch.number, base);
   sv_receiver_install(receiver, &inbound->epoch, now);
   if (inbound->has_sync) {
     receiver->sync = inbound->sync;
     receiver->sync.round_trip = round_trip;
-    receiver->news |= SV_RECEIVER_SYNC;
+    receiver->has_sync = true;
   }
   sv_wipe(&inbound->epoch.secret);
   inbound->epoch.number++;
-  inbound->probed = false;
+  inbound->agreed = false;
 }
 
 static bool take_install(SvInbound *inbound, SvReader *body, SvTime now) {
@@ -139,7 +148,7 @@ static bool take_install(SvInbound *inbound, SvReader *body, SvTime now) {
   SvTime round_trip = sv_read32(body) * SV_US;
   SvFormat *format = sv_read8(body) & 1 ? sv_format_read(body) : NULL;
   bool repeated = inbound->epoch.number > 0 && epoch == inbound->epoch.number - 1;
-  bool due = epoch == inbound->epoch.number && (epoch == 0 ? format != NULL : inbound->probed) &&
+  bool due = epoch == inbound->epoch.number && (epoch == 0 ? format != NULL : inbound->agreed) &&
              base >= inbound->epoch.base && base < MOST_PACKETS;
   bool valid = !body->failed && (repeated || due);
   if (valid && due) {
@@ -166,8 +175,8 @@ static bool take_hang_up(SvInbound *inbound, SvReader *body, SvTime now) {
 
 bool sv_inbound_take(SvInbound *inbound, SvMessageType type, SvReader *body, SvTime now) {
   switch (type) {
-  case SV_MESSAGE_PROBE:
-    return take_probe(inbound, body, now);
+  case SV_MESSAGE_OFFER:
+    return take_offer(inbound, body, now);
   case SV_MESSAGE_INSTALL:
     return take_install(inbound, body, now);
   case SV_MESSAGE_HANG_UP:

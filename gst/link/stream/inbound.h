@@ -3,14 +3,14 @@
 #pragma once
 
 #include "link/session/session.h"
-#include "link/stream/receiver.h"
+#include "link/stream/receiver-private.h"
 
 typedef struct {
   SvSession *session;
   SvReceiver *receiver;
   SvEpoch epoch; /* the next to be installed, with the format and base of the last */
-  bool probed;
-  uint8_t probe_share[SV_KEY_SIZE], response_share[SV_KEY_SIZE];
+  bool agreed;
+  uint8_t offer_share[SV_KEY_SIZE], response_share[SV_KEY_SIZE];
   bool has_sync;
   SvSync sync;
   SvBudget rounds, feedback, early_reports;

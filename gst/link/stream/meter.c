@@ -23,6 +23,11 @@ void sv_meter_count(SvMeter *meter, uint64_t counter) {
   }
 }
 
+uint64_t sv_meter_lost(const SvMeter *meter) {
+  uint64_t span = meter->expected - meter->first;
+  return span - MIN(meter->received, span);
+}
+
 bool sv_meter_time(SvMeter *meter, const uint8_t *rtp, size_t size, uint32_t clock_rate,
                    SvTime now) {
   if (clock_rate == 0 || size < SV_RTP_FIXED_HEADER)

@@ -23,6 +23,7 @@ typedef struct {
 
 void sv_meter_init(SvMeter *meter);
 void sv_meter_count(SvMeter *meter, uint64_t counter);
+uint64_t sv_meter_lost(const SvMeter *meter);
 /* `now` may be on a clock of its own. True if this packet has alarmed the meter. */
 bool sv_meter_time(SvMeter *meter, const uint8_t *rtp, size_t size, uint32_t clock_rate,
                    SvTime now);

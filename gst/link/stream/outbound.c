@@ -1,10 +1,12 @@
 #include "link/stream/outbound.h"
 
+#include "core/vault.h"
+
 #define FAILURES_BEFORE_WARNING 3
 #define HANG_UP_INTERVAL (100 * SV_MS)
 
 SvOutbound *sv_outbound_new(SvSession *session, SvSender *sender) {
-  SvOutbound *outbound = g_new(SvOutbound, 1);
+  SvOutbound *outbound = sv_vault_new(SvOutbound);
   *outbound = (SvOutbound){.session = session,
                            .sender = sender,
                            .started = SV_LONG_AGO,
@@ -16,10 +18,10 @@ SvOutbound *sv_outbound_new(SvSession *session, SvSender *sender) {
 void sv_outbound_free(SvOutbound *outbound) {
   sv_format_set(&outbound->epoch.format, NULL);
   sv_format_set(&outbound->acked_format, NULL);
-  sv_free_secret(outbound, sizeof *outbound);
+  sv_vault_free(outbound);
 }
 
-static void write_probe(const SvOutbound *outbound, SvWriter *out, SvTime now) {
+static void write_offer(const SvOutbound *outbound, SvWriter *out, SvTime now) {
   const SvMark *mark = &outbound->sender->mark;
   sv_write_bytes(out, outbound->pair.share, SV_KEY_SIZE);
   sv_write64(out, (uint64_t)(now - outbound->session->started));
@@ -32,7 +34,7 @@ static void write_probe(const SvOutbound *outbound, SvWriter *out, SvTime now) {
 static void write_install(const SvOutbound *outbound, SvWriter *out) {
   bool new_format = outbound->epoch.format != outbound->acked_format;
   sv_write64(out, outbound->epoch.base);
-  sv_write32(out, (uint32_t)(outbound->session->round_trip / SV_US));
+  sv_write32(out, (uint32_t)(outbound->session->paths.round_trip / SV_US));
   sv_write8(out, new_format);
   if (new_format)
     sv_format_write(outbound->epoch.format, out);
@@ -40,27 +42,27 @@ static void write_install(const SvOutbound *outbound, SvWriter *out) {
 
 static void send_step(SvOutbound *outbound, SvTime now) {
   SvSession *session = outbound->session;
-  bool probing = outbound->step == SV_ROUND_PROBING;
+  bool offering = outbound->step == SV_ROUND_OFFERING;
   SvMessage message;
-  SvWriter *out = sv_message_start(&message, probing ? SV_MESSAGE_PROBE : SV_MESSAGE_INSTALL,
+  SvWriter *out = sv_message_start(&message, offering ? SV_MESSAGE_OFFER : SV_MESSAGE_INSTALL,
                                    outbound->sender->stream);
   sv_write64(out, outbound->epoch.number);
-  if (probing)
-    write_probe(outbound, out, now);
+  if (offering)
+    write_offer(outbound, out, now);
   else
     write_install(outbound, out);
   sv_session_send(session, &message, now);
   /* On a long path it is repeated once before a reply is due, or more if the stream is waiting. */
-  SvTime interval = sv_redial_interval(session->context);
+  SvTime interval = sv_redial_interval(session->local);
   if (!sv_sender_needs_key(outbound->sender) && outbound->sender->key_acked)
-    interval = MAX(interval, MIN(session->round_trip * 5 / 8, 5 * interval));
+    interval = MAX(interval, MIN(session->paths.round_trip * 5 / 8, 5 * interval));
   outbound->next_send = now + interval;
 }
 
 /* A round is repeated until it completes. Each such time without success counts as one failure. */
 static SvTime round_patience(const SvSession *session) {
-  SvTime pace = MIN(session->context->settings.rekey_interval, SV_SECOND);
-  return MAX(pace, MIN(3 * session->round_trip, 3 * SV_SECOND));
+  SvTime pace = MIN(session->local->settings.rekey_interval, SV_SECOND);
+  return MAX(pace, 3 * MIN(sv_paths_round_trip(&session->paths), SV_MAX_ROUND_TRIP));
 }
 
 static void begin_install(SvOutbound *outbound) {
@@ -74,14 +76,15 @@ static void start_round(SvOutbound *outbound, SvTime now) {
   SvSender *sender = outbound->sender;
   outbound->started = outbound->next_send = now;
   outbound->next_failure = now + round_patience(session);
-  outbound->next_round = now + sv_epoch_length(session->context);
+  outbound->next_round = now + sv_epoch_length(session->local);
   outbound->hang_ups = sender->hang_ups;
   if (outbound->epoch.number > 0) {
-    outbound->step = SV_ROUND_PROBING;
-    sv_key_pair_generate(&outbound->pair, session->context->host.random);
+    outbound->step = SV_ROUND_OFFERING;
+    sv_key_pair_generate(&outbound->pair, session->local->random);
     return;
   }
-  sv_session_first_epoch(session, true, sender->stream, &outbound->epoch);
+  outbound->epoch.link_id =
+      sv_session_first_epoch(session, true, sender->stream, outbound->epoch.secret);
   begin_install(outbound);
   /* Speech that was waiting for the link leaves with the handshake's last message. */
   outbound->in_use = now == session->started;
@@ -90,20 +93,23 @@ static void start_round(SvOutbound *outbound, SvTime now) {
 }
 
 static void count_failure(SvOutbound *outbound, SvTime now) {
-  SvContext *context = outbound->session->context;
+  SvLocal *local = outbound->session->local;
   outbound->next_failure = now + round_patience(outbound->session);
-  context->counters.failed_rounds++;
-  bool peer_is_heard = now - context->last_heard < SV_SECOND;
+  local->counters.failed_rounds++;
+  SV_LOG(outbound->session->notifier, STORY,
+         "stream %d has failed a round for epoch %" G_GUINT64_FORMAT, outbound->sender->stream,
+         outbound->epoch.number);
+  bool peer_is_heard = now - outbound->sender->streams->last_heard < SV_SECOND;
   if (++outbound->failures >= FAILURES_BEFORE_WARNING && peer_is_heard &&
       now - outbound->started >= FAILURES_BEFORE_WARNING * SV_SECOND)
-    sv_notify(&context->notifier, SV_NOTICE_REKEY_STALLED, now,
-              "The peer is heard, but %u rounds in a row have failed, so stream %d is still on its "
-              "old key. Something drops this end's control packets.",
-              outbound->failures, outbound->sender->stream);
+    sv_notify(outbound->session->notifier, SV_NOTICE_REKEY_STALLED, now,
+              "The peer is heard, but has not answered for %.0f s, and may not be hearing you. "
+              "Check the path from this end to the other.",
+              (double)(now - outbound->started) / SV_SECOND);
 }
 
 bool sv_outbound_has_failed(const SvOutbound *outbound, SvTime now) {
-  return outbound->failures >= outbound->session->context->settings.max_failed_rounds &&
+  return outbound->failures >= outbound->session->local->settings.max_failed_rounds &&
          now - outbound->started >= SV_LEAST_TIME_TO_LOSE;
 }
 
@@ -151,12 +157,13 @@ static bool take_response(SvOutbound *outbound, SvReader *body, SvTime now) {
   const uint8_t *share = sv_read_bytes(body, SV_KEY_SIZE);
   uint64_t sent = sv_read64(body), age = (uint64_t)(now - session->started);
   uint8_t shared[SV_KEY_SIZE];
-  if (body->failed || outbound->step != SV_ROUND_PROBING || epoch != outbound->epoch.number ||
+  if (body->failed || outbound->step != SV_ROUND_OFFERING || epoch != outbound->epoch.number ||
       sent > age || !sv_key_pair_agree(&outbound->pair, share, shared))
     return false;
-  session->round_trip = MIN((SvTime)(age - sent), SV_LONGEST_ROUND_TRIP);
-  sv_session_next_epoch(session, true, outbound->sender->stream, shared,
-                        (const uint8_t *[]){outbound->pair.share, share}, &outbound->epoch);
+  sv_paths_measure(&session->paths, MIN((SvTime)(age - sent), SV_LONGEST_ROUND_TRIP));
+  outbound->epoch.link_id = sv_session_next_epoch(
+      session, true, outbound->sender->stream, epoch, shared,
+      (const uint8_t *[]){outbound->pair.share, share}, outbound->epoch.secret);
   sv_wipe(&shared);
   sv_wipe(&outbound->pair);
   begin_install(outbound);
@@ -165,18 +172,18 @@ static bool take_response(SvOutbound *outbound, SvReader *body, SvTime now) {
 }
 
 static void name_trouble(const SvOutbound *outbound, uint8_t flags, const char *suite, SvTime now) {
-  SvNotifier *notifier = &outbound->session->context->notifier;
-  int stream = outbound->sender->stream;
+  SvNotifier *notifier = outbound->session->notifier;
+  SvStreamText stream = sv_on_stream(outbound->sender->stream);
   if (flags & SV_ACK_OTHER_CIPHER)
     sv_notify(notifier, SV_NOTICE_OTHER_CIPHER, now,
-              "The peer opens stream %d with another cipher, '%s', than this end's '%s', so it "
+              "The peer uses another cipher%s, '%s', than this end's '%s', so it "
               "hears nothing. Use the same cipher and settings at both ends.",
-              stream, suite, outbound->epoch.format->suite);
+              stream.text, suite, outbound->epoch.format->suite);
   else if (flags & SV_ACK_NO_MEDIA)
     sv_notify(notifier, SV_NOTICE_NO_MEDIA, now,
-              "The link is up, but no packet of stream %d reaches the peer. Check udpsink's host "
-              "and port or the channel's pad numbers, and the firewall.",
-              stream);
+              "The link is up, but nothing that this end sends%s reaches the peer. %s", stream.text,
+              outbound->sender->on_own_port ? "Check what the other end reports, and the firewall."
+                                            : "Check udpsink's host and port, and the firewall.");
 }
 
 static bool take_ack(SvOutbound *outbound, SvReader *body, SvTime now) {
@@ -192,8 +199,11 @@ static bool take_ack(SvOutbound *outbound, SvReader *body, SvTime now) {
   if (!outbound->in_use && outbound->hang_ups == sender->hang_ups)
     sv_sender_use_epoch(sender, &outbound->epoch);
   sender->key_acked = true;
-  sender->news |= SV_SENDER_WANTS_MARK;
-  outbound->session->context->counters.rounds += epoch > 0;
+  sender->wants_mark = true;
+  SV_LOG(outbound->session->notifier, DETAIL,
+         "stream %d ends the round for epoch %" G_GUINT64_FORMAT ", with a round trip of %.1f ms",
+         sender->stream, epoch, sv_in_ms(outbound->session->paths.round_trip));
+  outbound->session->local->counters.rounds += epoch > 0;
   sv_format_set(&outbound->acked_format, outbound->epoch.format);
   sv_wipe(&outbound->epoch.secret);
   outbound->epoch.number++;
@@ -214,15 +224,14 @@ static bool take_report(SvOutbound *outbound, SvReader *body, SvTime now) {
     return false;
   uint64_t more_expected = MIN(expected - outbound->expected, UINT32_MAX);
   uint64_t more_received = MIN(received - outbound->received, more_expected);
-  sender->report = (SvReport){
+  sv_announce(outbound->session->notifier, SV_EVENT_REPORT, sender->stream)->report = (SvReport){
       .expected = (uint32_t)more_expected,
       .lost = (uint32_t)(more_expected - more_received),
       .jitter = jitter_us * SV_US,
       .transit = transit == SV_NEVER ? SV_NEVER : CLAMP(transit, SV_LONG_AGO, -SV_LONG_AGO),
-      .round_trip = outbound->session->round_trip,
+      .round_trip = outbound->session->paths.round_trip,
       .excess = excess,
   };
-  sender->news |= SV_SENDER_REPORT;
   outbound->expected = expected;
   outbound->received = received;
   outbound->media_confirmed = now;
@@ -234,9 +243,9 @@ static bool take_feedback(SvSender *sender, SvReader *body) {
   const uint8_t *bytes = sv_read_bytes(body, size);
   if (!bytes || size == 0 || size > SV_MAX_FEEDBACK)
     return false;
-  memcpy(sender->feedback.bytes, bytes, size);
-  sender->feedback.size = size;
-  sender->news |= SV_SENDER_FEEDBACK;
+  SvNotifier *notifier = sender->streams->notifier;
+  sv_outbox_post(notifier->outbox, notifier->peer, sender->stream,
+                 sv_event_new(SV_EVENT_FEEDBACK, bytes, size, 0));
   return true;
 }
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "link/session/session.h"
-#include "link/stream/sender.h"
+#include "link/stream/sender-private.h"
 
-typedef enum { SV_ROUND_NONE, SV_ROUND_PROBING, SV_ROUND_INSTALLING } SvRoundStep;
+typedef enum { SV_ROUND_NONE, SV_ROUND_OFFERING, SV_ROUND_INSTALLING } SvRoundStep;
 
 typedef struct {
   SvSession *session;

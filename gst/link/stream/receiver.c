@@ -1,6 +1,7 @@
-#include "link/stream/receiver.h"
+#include "link/stream/receiver-private.h"
 
 #include "core/replay.h"
+#include "core/vault.h"
 
 struct SvLiveEpoch {
   SvEpoch epoch;
@@ -10,30 +11,34 @@ struct SvLiveEpoch {
   SvReplayWindow window;
 };
 
-SvReceiver *sv_receiver_of(SvContext *context, int stream) {
-  if (!context->receivers[stream]) {
-    context->receivers[stream] = g_new(SvReceiver, 1);
-    *context->receivers[stream] = (SvReceiver){.context = context, .stream = stream};
-    sv_receiver_reset(context->receivers[stream], 0);
-  }
-  return context->receivers[stream];
+SvReceiver *sv_receiver_new(SvStreams *streams, int stream) {
+  SvReceiver *receiver = g_new(SvReceiver, 1);
+  *receiver = (SvReceiver){.streams = streams, .stream = stream};
+  sv_receiver_reset(receiver, 0);
+  return receiver;
 }
 
+/* A broadcast may announce the same epoch again, so the floor takes over from its window. */
 static void wipe_epoch(SvReceiver *receiver, SvLiveEpoch **slot) {
-  if (!*slot)
+  SvLiveEpoch *live = g_steal_pointer(slot);
+  if (!live)
     return;
-  sv_media_key_wipe(&(*slot)->key, receiver->context);
-  sv_format_set(&(*slot)->epoch.format, NULL);
-  sv_free_secret(g_steal_pointer(slot), sizeof **slot);
+  if (live->used && receiver->authenticates)
+    receiver->floor = (SvFloor){MAX(receiver->floor.counter, live->epoch.base + live->window.next),
+                                MAX(receiver->floor.epoch, live->epoch.number + 1)};
+  sv_media_key_wipe(&live->key, receiver->streams);
+  sv_format_set(&live->epoch.format, NULL);
+  sv_vault_free(live);
 }
 
 static void finish(SvReceiver *receiver, SvTime now) {
-  SvContext *context = receiver->context;
+  SvStreams *streams = receiver->streams;
   receiver->ending = false;
   receiver->ended = true;
-  sv_notify(&context->notifier, SV_NOTICE_HANG_UP, now, "The peer has hung up on stream %d.",
-            receiver->stream);
-  context->host.ended(context->host.user, receiver->stream);
+  receiver->closed = !streams->local->settings.persistent;
+  sv_notify(streams->notifier, SV_NOTICE_HANG_UP, now, "The peer has hung up%s.",
+            sv_on_stream(receiver->stream).text);
+  sv_announce(streams->notifier, SV_EVENT_ENDED, receiver->stream);
 }
 
 void sv_receiver_forget_keys(SvReceiver *receiver, SvTime now) {
@@ -41,17 +46,26 @@ void sv_receiver_forget_keys(SvReceiver *receiver, SvTime now) {
     finish(receiver, now);
   for (int i = 0; i < SV_MAX_EPOCHS; i++)
     wipe_epoch(receiver, &receiver->epochs[i]);
-  receiver->floor = receiver->meter.expected;
+  receiver->floor.counter = MAX(receiver->floor.counter, receiver->meter.expected);
   receiver->next_retirement = SV_NEVER;
+}
+
+SvReceiverStats sv_receiver_stats(const SvReceiver *receiver) {
+  SvReceiverStats stats = receiver->stats;
+  uint64_t lost = sv_meter_lost(&receiver->meter);
+  stats.lost += lost - MIN(lost, receiver->lost_before);
+  stats.jitter = receiver->meter.jitter;
+  return stats;
 }
 
 void sv_receiver_reset(SvReceiver *receiver, SvTime now) {
   sv_receiver_forget_keys(receiver, now);
   sv_format_set(&receiver->format, NULL);
+  receiver->stats = sv_receiver_stats(receiver);
   sv_meter_init(&receiver->meter);
-  receiver->epoch_in_use = receiver->playing_epoch = receiver->floor = 0;
-  receiver->offered = receiver->ended = false;
-  receiver->news = SV_RECEIVER_NEW_LINK;
+  receiver->epoch_in_use = receiver->playing_epoch = receiver->lost_before = 0;
+  receiver->floor = (SvFloor){0};
+  receiver->offered = receiver->ended = receiver->has_sync = false;
 }
 
 void sv_receiver_free(SvReceiver *receiver) {
@@ -60,10 +74,10 @@ void sv_receiver_free(SvReceiver *receiver) {
   g_free(receiver);
 }
 
-/* Only the decoder's own suite is ever started, so the peer cannot choose a weaker one. */
+/* Only the opener's own suite is ever started, so the peer cannot choose a weaker one. */
 static void start_key(SvReceiver *receiver, SvLiveEpoch *live) {
   if (!live->key.state && g_str_equal(live->epoch.format->suite, receiver->suite_name))
-    sv_media_key_start(&live->key, receiver->context, &live->epoch, &receiver->suite,
+    sv_media_key_start(&live->key, receiver->streams, &live->epoch, &receiver->suite,
                        receiver->stream, false);
 }
 
@@ -74,24 +88,38 @@ void sv_receiver_set_suite(SvReceiver *receiver, const SvSuite *suite) {
     return;
   sv_suite_name(suite, receiver->suite_name);
   receiver->authenticates = sv_suite_authenticates(suite);
-  receiver->news |= SV_RECEIVER_NEW_LINK;
+  receiver->stats = (SvReceiverStats){0};
+  receiver->lost_before = sv_meter_lost(&receiver->meter);
+  sv_receiver_reopen(receiver);
   sv_format_set(&receiver->format, NULL);
   for (int i = 0; i < SV_MAX_EPOCHS; i++) {
     SvLiveEpoch *live = receiver->epochs[i];
     if (live && !g_str_equal(live->epoch.format->suite, receiver->suite_name))
-      sv_media_key_wipe(&live->key, receiver->context);
+      sv_media_key_wipe(&live->key, receiver->streams);
     else if (live)
       start_key(receiver, live);
   }
 }
 
+void sv_receiver_expect_on_own_port(SvReceiver *receiver, bool expected) {
+  receiver->on_own_port = expected;
+}
+
+bool sv_receiver_is_closed(const SvReceiver *receiver) {
+  return receiver->closed;
+}
+
+void sv_receiver_reopen(SvReceiver *receiver) {
+  receiver->closed = receiver->streams->over = false;
+}
+
 bool sv_receiver_refuses(SvReceiver *receiver, const SvFormat *format, SvTime now) {
   if (!receiver->suite.cipher || g_str_equal(format->suite, receiver->suite_name))
     return false;
-  sv_notify(&receiver->context->notifier, SV_NOTICE_OTHER_CIPHER, now,
-            "The peer seals stream %d with another cipher, '%s', than this end's '%s', so nothing "
+  sv_notify(receiver->streams->notifier, SV_NOTICE_OTHER_CIPHER, now,
+            "The peer uses another cipher%s, '%s', than this end's '%s', so nothing "
             "plays. Use the same cipher and settings at both ends.",
-            receiver->stream, format->suite, receiver->suite_name);
+            sv_on_stream(receiver->stream).text, format->suite, receiver->suite_name);
   return true;
 }
 
@@ -103,11 +131,11 @@ bool sv_receiver_holds(const SvReceiver *receiver, uint64_t epoch) {
 void sv_receiver_install(SvReceiver *receiver, const SvEpoch *epoch, SvTime now) {
   SvLiveEpoch **slot = &receiver->epochs[epoch->number % SV_MAX_EPOCHS];
   wipe_epoch(receiver, slot);
-  *slot = g_new0(SvLiveEpoch, 1);
+  *slot = sv_vault_new(SvLiveEpoch);
   (*slot)->epoch = *epoch;
   (*slot)->retires = SV_NEVER;
   receiver->offered = true;
-  g_rc_box_acquire(epoch->format);
+  g_atomic_rc_box_acquire(epoch->format);
   if (receiver->suite.cipher && !sv_receiver_refuses(receiver, epoch->format, now))
     start_key(receiver, *slot);
 }
@@ -115,6 +143,7 @@ void sv_receiver_install(SvReceiver *receiver, const SvEpoch *epoch, SvTime now)
 static void retire(SvReceiver *receiver, SvLiveEpoch *live, SvTime now) {
   live->retires = MIN(live->retires, now + SV_KEY_GRACE);
   receiver->next_retirement = MIN(receiver->next_retirement, live->retires);
+  sv_alarm_by(receiver->streams->alarm, live->retires);
 }
 
 void sv_receiver_retire_before(SvReceiver *receiver, uint64_t epoch, SvTime now) {
@@ -133,17 +162,11 @@ static bool read_label(const SvReceiver *receiver, const uint8_t *data, size_t s
          label->stream == receiver->stream;
 }
 
-bool sv_receiver_recognizes(const SvReceiver *receiver, const uint8_t *data, size_t size) {
-  SvLabel label;
-  return read_label(receiver, data, size, &label);
-}
-
 /* False for a straggler of a format that has been left: caps must not flap. */
 static bool follow_format(SvReceiver *receiver, const SvEpoch *epoch) {
   if (epoch->format != receiver->format && !sv_format_equal(epoch->format, receiver->format)) {
     if (epoch->number < receiver->playing_epoch)
       return false;
-    receiver->news |= SV_RECEIVER_FORMAT;
     receiver->meter.timed = false;
   }
   if (epoch->number >= receiver->playing_epoch) {
@@ -155,24 +178,23 @@ static bool follow_format(SvReceiver *receiver, const SvEpoch *epoch) {
 }
 
 static void accept(SvReceiver *receiver, SvLiveEpoch *live, uint64_t counter, SvTime now) {
-  receiver->keys_used += !live->used;
+  SvStreams *streams = receiver->streams;
+  receiver->stats.keys += !live->used;
   live->used = true;
   receiver->last_packet = now;
   receiver->ended &= counter < receiver->end;
   bool newest = counter >= receiver->meter.expected;
   sv_meter_count(&receiver->meter, counter);
-  receiver->context->wants_tick |= receiver->ending;
+  if (receiver->ending)
+    sv_alarm_ring(streams->alarm);
   if (receiver->authenticates && newest) {
-    receiver->context->last_heard = MAX(receiver->context->last_heard, now);
+    sv_streams_hear(streams, now);
     sv_receiver_retire_before(receiver, live->epoch.number, now);
   }
 }
 
-SvOpenResult sv_receiver_open(SvReceiver *receiver, SvPacket *packet, SvTime now,
-                              uint64_t *counter) {
-  SvLabel label;
-  if (!read_label(receiver, packet->data, packet->size, &label))
-    return SV_OPEN_MALFORMED;
+static SvOpenResult open_labelled(SvReceiver *receiver, SvLabel label, SvPacket *packet, SvTime now,
+                                  uint64_t *counter) {
   SvLiveEpoch *live = receiver->epochs[label.epoch % SV_MAX_EPOCHS];
   if (!live || !live->key.state)
     return SV_OPEN_NO_KEY;
@@ -184,14 +206,71 @@ SvOpenResult sv_receiver_open(SvReceiver *receiver, SvPacket *packet, SvTime now
                                           : SV_OPEN_MALFORMED;
   if (cipher->unnumbered) {
     *counter = MAX(receiver->meter.expected, live->epoch.base);
+    if (live->epoch.number < receiver->floor.epoch)
+      return SV_OPEN_REPLAYED;
   } else {
     *counter = live->epoch.base + label.index;
-    if (*counter < receiver->floor || !sv_replay_is_fresh(&live->window, label.index))
+    if (*counter < receiver->floor.counter || !sv_replay_is_fresh(&live->window, label.index))
       return SV_OPEN_REPLAYED;
     sv_replay_mark(&live->window, label.index);
   }
   accept(receiver, live, *counter, now);
   return follow_format(receiver, &live->epoch) ? SV_OPENED : SV_OPEN_NO_KEY;
+}
+
+static SvOpenResult count(SvReceiver *receiver, SvOpenResult result) {
+  static const char *const faults[] = {NULL, "is malformed", "has no key", "is forged",
+                                       "is a copy"};
+  receiver->stats.results[result]++;
+  if (G_UNLIKELY(result != SV_OPENED))
+    SV_LOG(receiver->streams->notifier, DETAIL, "stream %d drops a packet that %s",
+           receiver->stream, faults[result]);
+  return result;
+}
+
+/* `opened` comes with its arrival. */
+static SvOpenResult open_packet(SvReceiver *receiver, SvLabel label, SvPacket *packet, SvTime stamp,
+                                SvOpened *opened) {
+  SvOpenResult result =
+      open_labelled(receiver, label, packet, opened->arrival.time, &opened->counter);
+  if (count(receiver, result) != SV_OPENED)
+    return result;
+  if (sv_meter_time(&receiver->meter, packet->data, packet->size, receiver->format->clock_rate,
+                    stamp))
+    sv_alarm_ring(receiver->streams->alarm);
+  opened->link = receiver->streams->link;
+  opened->format = receiver->format;
+  opened->has_sync = receiver->has_sync;
+  opened->sync = receiver->sync;
+  receiver->has_sync = false;
+  return SV_OPENED;
+}
+
+SvOpenResult sv_receiver_open(SvReceiver *receiver, SvPacket *packet, SvTime now, SvTime stamp,
+                              SvOpened *opened) {
+  SvLabel label;
+  if (!read_label(receiver, packet->data, packet->size, &label))
+    return count(receiver, SV_OPEN_MALFORMED);
+  opened->arrival = (SvArrival){.time = now};
+  return open_packet(receiver, label, packet, stamp, opened);
+}
+
+bool sv_receiver_take(SvReceiver *receiver, const uint8_t *data, size_t size, SvArrival arrival) {
+  SvNotifier *notifier = receiver->streams->notifier;
+  SvLabel label;
+  if (!read_label(receiver, data, size, &label))
+    return false;
+  SvEvent *event = sv_event_new(SV_EVENT_PACKET, data, size, size);
+  SvOpened *opened = &event->packet.opened;
+  event->packet.plain = (SvPacket){memcpy(event->data + size + 1, data, size), size};
+  opened->arrival = arrival;
+  if (open_packet(receiver, label, &event->packet.plain, arrival.time, opened) != SV_OPENED) {
+    sv_event_drop(event);
+    return false;
+  }
+  g_atomic_rc_box_acquire(opened->format);
+  sv_outbox_post(notifier->outbox, notifier->peer, receiver->stream, event);
+  return true;
 }
 
 void sv_receiver_hang_up(SvReceiver *receiver, uint64_t end, SvTime now) {

@@ -1,12 +1,10 @@
-#include "link/stream/sender.h"
+#include "link/stream/sender-private.h"
 
-SvSender *sv_sender_of(SvContext *context, int stream) {
-  if (!context->senders[stream]) {
-    context->senders[stream] = g_new(SvSender, 1);
-    *context->senders[stream] = (SvSender){.context = context, .stream = stream};
-    sv_sender_reset(context->senders[stream]);
-  }
-  return context->senders[stream];
+SvSender *sv_sender_new(SvStreams *streams, int stream) {
+  SvSender *sender = g_new(SvSender, 1);
+  *sender = (SvSender){.streams = streams, .stream = stream};
+  sv_sender_reset(sender);
+  return sender;
 }
 
 void sv_sender_free(SvSender *sender) {
@@ -16,10 +14,10 @@ void sv_sender_free(SvSender *sender) {
 }
 
 void sv_sender_reset(SvSender *sender) {
-  sv_media_key_wipe(&sender->key, sender->context);
+  sv_media_key_wipe(&sender->key, sender->streams);
   sv_format_set(&sender->key_format, NULL);
   sender->epoch = sender->base = sender->counter = 0;
-  sender->news = SV_SENDER_NEW_LINK | SV_SENDER_WANTS_MARK;
+  sender->wants_mark = true;
   if (sender->talk == SV_HANGING_UP)
     sender->talk = SV_HUNG_UP;
 }
@@ -30,17 +28,17 @@ void sv_sender_set_format(SvSender *sender, const SvSuite *suite, const char *ca
   if (!sv_format_equal(format, sender->format)) {
     sv_format_set(&sender->format, format);
     sender->mark.valid = false;
-    sender->news |= SV_SENDER_WANTS_MARK;
-    sender->context->wants_tick = true;
+    sender->wants_mark = true;
+    sv_alarm_ring(sender->streams->alarm);
   }
-  g_rc_box_release(format);
+  g_atomic_rc_box_release(format);
 }
 
 void sv_sender_use_epoch(SvSender *sender, const SvEpoch *epoch) {
   SvSuite suite;
   if (!sv_suite_parse(epoch->format->suite, &suite))
     g_return_if_reached();
-  sv_media_key_start(&sender->key, sender->context, epoch, &suite, sender->stream, true);
+  sv_media_key_start(&sender->key, sender->streams, epoch, &suite, sender->stream, true);
   sv_format_set(&sender->key_format, epoch->format);
   sender->epoch = epoch->number;
   sender->base = epoch->base;
@@ -49,13 +47,7 @@ void sv_sender_use_epoch(SvSender *sender, const SvEpoch *epoch) {
 }
 
 bool sv_sender_is_talking(const SvSender *sender) {
-  return sender->format && sender->talk == SV_TALKING;
-}
-
-/* A broadcast's listener has no way back. */
-static bool has_link(const SvContext *context) {
-  return context->linked &&
-         (context->settings.dials || context->credentials->keying != &sv_broadcast_keying);
+  return sender->format && sender->talk == SV_TALKING && !sender->streams->held;
 }
 
 static bool key_fits(const SvSender *sender) {
@@ -66,16 +58,19 @@ bool sv_sender_needs_key(const SvSender *sender) {
   return !key_fits(sender) || sender->counter - sender->base >= SV_MAX_EPOCH_PACKETS / 2;
 }
 
-SvSealResult sv_sender_seal(SvSender *sender, SvPacket *packet, bool patient) {
-  SvContext *context = sender->context;
+SvSealResult sv_sender_seal(SvSender *sender, SvPacket *packet, bool patient,
+                            SvTime now G_GNUC_UNUSED) {
+  SvStreams *streams = sender->streams;
   uint64_t index = sender->counter - sender->base;
   if (G_UNLIKELY(sender->talk != SV_TALKING || index == SV_MAX_EPOCH_PACKETS / 2)) {
     sender->talk = SV_TALKING;
-    context->wants_tick = true;
+    sv_alarm_ring(streams->alarm);
   }
+  if (G_UNLIKELY(streams->over || streams->held))
+    return streams->over ? SV_SEAL_OVER : SV_SEAL_NO_LINK;
   if (G_UNLIKELY(!key_fits(sender) || index >= SV_MAX_EPOCH_PACKETS ||
                  (patient && !sender->key_acked)))
-    return has_link(context) ? SV_SEAL_KEY_COMING : SV_SEAL_NO_LINK;
+    return streams->linked ? SV_SEAL_KEY_COMING : SV_SEAL_NO_LINK;
 
   SvLabel label = {(uint8_t)sender->stream, sender->epoch % SV_MAX_EPOCHS, (uint32_t)index};
   SvCipherResult result = sender->key.cipher->seal(sender->key.state, label, packet);
@@ -85,16 +80,38 @@ SvSealResult sv_sender_seal(SvSender *sender, SvPacket *packet, bool patient) {
   }
   if (result != SV_CIPHER_NEEDS_KEY)
     return SV_SEAL_REFUSED;
-  sender->key_worn = context->wants_tick = true;
+  sender->key_worn = true;
+  sv_alarm_ring(streams->alarm);
   return SV_SEAL_KEY_COMING;
 }
 
 void sv_sender_hang_up(SvSender *sender, SvTime now) {
   if (sender->talk != SV_TALKING)
     return;
-  sv_media_key_wipe(&sender->key, sender->context);
-  sender->talk = has_link(sender->context) ? SV_HANGING_UP : SV_HUNG_UP;
+  sv_media_key_wipe(&sender->key, sender->streams);
+  sender->talk = sender->streams->linked && !sender->streams->held ? SV_HANGING_UP : SV_HUNG_UP;
   sender->hang_up_deadline = now + SV_HANG_UP_PATIENCE;
   sender->hang_ups++;
-  sender->context->wants_tick = true;
+  sv_alarm_ring(sender->streams->alarm);
+}
+
+bool sv_sender_is_hanging_up(const SvSender *sender) {
+  return sender->talk == SV_HANGING_UP;
+}
+
+bool sv_sender_wants_mark(const SvSender *sender) {
+  return sender->wants_mark;
+}
+
+void sv_sender_set_mark(SvSender *sender, SvMark mark) {
+  sender->wants_mark = false;
+  sender->mark = mark;
+}
+
+uint64_t sv_sender_link(const SvSender *sender) {
+  return sender->streams->link;
+}
+
+uint64_t sv_sender_epoch(const SvSender *sender) {
+  return sender->epoch;
 }

@@ -1,47 +1,70 @@
 #include "link/stream/streams.h"
 
-#include "link/stream/receiver.h"
-#include "link/stream/sender.h"
+#include "link/stream/receiver-private.h"
+#include "link/stream/sender-private.h"
 
-void sv_streams_reset(SvContext *context, SvTime now) {
+SvSender *sv_streams_sender(SvStreams *streams, int stream) {
+  if (G_UNLIKELY(!streams->senders[stream]))
+    streams->senders[stream] = sv_sender_new(streams, stream);
+  return streams->senders[stream];
+}
+
+SvReceiver *sv_streams_receiver(SvStreams *streams, int stream) {
+  if (G_UNLIKELY(!streams->receivers[stream]))
+    streams->receivers[stream] = sv_receiver_new(streams, stream);
+  return streams->receivers[stream];
+}
+
+void sv_streams_reset(SvStreams *streams, SvTime now) {
+  streams->link++;
   for (int stream = 0; stream < SV_MAX_STREAMS; stream++) {
-    if (context->senders[stream])
-      sv_sender_reset(context->senders[stream]);
-    if (context->receivers[stream])
-      sv_receiver_reset(context->receivers[stream], now);
+    if (streams->senders[stream])
+      sv_sender_reset(streams->senders[stream]);
+    if (streams->receivers[stream])
+      sv_receiver_reset(streams->receivers[stream], now);
   }
 }
 
-void sv_streams_free(SvContext *context) {
+void sv_streams_clear(SvStreams *streams) {
   for (int stream = 0; stream < SV_MAX_STREAMS; stream++) {
-    g_clear_pointer(&context->senders[stream], sv_sender_free);
-    g_clear_pointer(&context->receivers[stream], sv_receiver_free);
+    g_clear_pointer(&streams->senders[stream], sv_sender_free);
+    g_clear_pointer(&streams->receivers[stream], sv_receiver_free);
   }
 }
 
-SvTime sv_streams_tick(SvContext *context, SvTime now) {
+SvTime sv_streams_tick(SvStreams *streams, SvTime now) {
   SvTime next = SV_NEVER;
   for (int stream = 0; stream < SV_MAX_STREAMS; stream++) {
-    SvReceiver *receiver = context->receivers[stream];
+    SvReceiver *receiver = streams->receivers[stream];
     next = sv_earlier(next, receiver ? sv_receiver_tick(receiver, now) : SV_NEVER);
   }
   return next;
 }
 
-bool sv_streams_route(SvContext *context, const uint8_t *data, size_t size) {
+bool sv_streams_take(SvStreams *streams, const uint8_t *data, size_t size, SvArrival arrival) {
   bool taken = false;
-  for (int stream = 0; stream < SV_MAX_STREAMS; stream++)
-    if (context->receivers[stream] &&
-        sv_receiver_recognizes(context->receivers[stream], data, size))
-      taken |= context->host.media(context->host.user, stream, data, size);
+  for (int stream = 0; stream < SV_MAX_STREAMS && !taken; stream++)
+    taken = streams->receivers[stream] &&
+            sv_receiver_take(streams->receivers[stream], data, size, arrival);
   return taken;
 }
 
-bool sv_streams_have_ended(const SvContext *context) {
+/* An end that can no longer listen must not go on talking to the next caller. */
+void sv_streams_note_leaving(SvStreams *streams) {
+  int openers = 0, closed = 0;
+  for (int stream = 0; stream < SV_MAX_STREAMS; stream++) {
+    const SvReceiver *receiver = streams->receivers[stream];
+    openers += receiver && receiver->suite.cipher;
+    closed += receiver && receiver->suite.cipher && receiver->closed;
+  }
+  streams->over = openers > 0 && closed == openers;
+}
+
+bool sv_streams_have_ended(const SvStreams *streams) {
   bool some_ended = false;
   for (int stream = 0; stream < SV_MAX_STREAMS; stream++) {
-    const SvSender *sender = context->senders[stream];
-    const SvReceiver *receiver = context->receivers[stream];
+    const SvSender *sender = streams->senders[stream];
+    const SvReceiver *receiver = streams->receivers[stream];
     if ((sender && sv_sender_is_talking(sender)) ||
         (receiver && receiver->meter.received > 0 && !receiver->ended))
       return false;

@@ -20,9 +20,7 @@ static const struct {
 };
 
 static GstElement *pipeline;
-static GThread *main_thread;
-static GAsyncQueue *first_errors;
-static gchar *repeated_error;
+static GAsyncQueue *errors;
 
 static GstBusSyncReply note_error(GstBus *bus G_GNUC_UNUSED, GstMessage *posted,
                                   gpointer unused G_GNUC_UNUSED) {
@@ -32,16 +30,12 @@ static GstBusSyncReply note_error(GstBus *bus G_GNUC_UNUSED, GstMessage *posted,
     return GST_BUS_DROP;
   g_autoptr(GError) error = NULL;
   gst_message_parse_error(message, &error, NULL);
-  if (g_thread_self() != main_thread)
-    g_async_queue_push(first_errors, g_strdup(error->message));
-  else if (!repeated_error)
-    repeated_error = g_strdup(error->message);
+  g_async_queue_push(errors, g_strdup(error->message));
   return GST_BUS_DROP;
 }
 
-static void pause_until_refused(int number) {
-  main_thread = g_thread_self();
-  first_errors = g_async_queue_new_full(g_free);
+static void pause_line(int number) {
+  errors = g_async_queue_new_full(g_free);
   g_autofree char *line = g_strdup_printf("%s boatchannel name=channel address=127.0.0.1 port=%u",
                                           refusals[number].line, free_port());
   pipeline = gst_object_ref_sink(gst_parse_launch(line, NULL));
@@ -49,41 +43,30 @@ static void pause_until_refused(int number) {
   give_key(channel, KEY);
   gst_bus_set_sync_handler(GST_ELEMENT_BUS(pipeline), note_error, NULL, NULL);
   fail_if(gst_element_set_state(pipeline, GST_STATE_PAUSED) == GST_STATE_CHANGE_FAILURE);
-  g_autofree char *error = g_async_queue_pop(first_errors);
-  fail_unless(strstr(error, refusals[number].words), "%s", error);
 }
 
-static void end(void) {
+static void expect_one_error(int number) {
+  g_autofree char *error = g_async_queue_pop(errors);
+  fail_unless(strstr(error, refusals[number].words), "%s", error);
   gst_element_set_state(pipeline, GST_STATE_NULL);
   gst_clear_object(&pipeline);
-  g_clear_pointer(&first_errors, g_async_queue_unref);
-  g_clear_pointer(&repeated_error, g_free);
-}
-
-GST_START_TEST(the_main_loop_hears_it_too) {
-  pause_until_refused(__i__);
-  while (!repeated_error)
-    g_main_context_iteration(NULL, TRUE);
-  fail_unless(strstr(repeated_error, refusals[__i__].words), "%s", repeated_error);
-  end();
-}
-GST_END_TEST
-
-GST_START_TEST(a_stopped_pipeline_does_not_hear_it_again) {
-  pause_until_refused(__i__);
-  gst_element_set_state(pipeline, GST_STATE_READY);
-  fail_unless(g_main_context_pending(NULL));
-  while (g_main_context_iteration(NULL, FALSE))
-    continue;
-  fail_if(repeated_error, "%s", repeated_error);
-  end();
-}
-GST_END_TEST
-
-GST_START_TEST(nothing_outlives_the_pipeline) {
-  pause_until_refused(__i__);
-  end();
   fail_if(g_main_context_pending(NULL));
+  ck_assert_int_eq(g_async_queue_length(errors), 0);
+  g_clear_pointer(&errors, g_async_queue_unref);
+}
+
+GST_START_TEST(it_waits_for_the_main_loop) {
+  pause_line(__i__);
+  /* Returns only if the refusal has asked this loop whether it runs. */
+  while (!g_main_context_iteration(NULL, TRUE))
+    continue;
+  expect_one_error(__i__);
+}
+GST_END_TEST
+
+GST_START_TEST(a_program_without_a_main_loop_hears_it_too) {
+  pause_line(__i__);
+  expect_one_error(__i__);
 }
 GST_END_TEST
 
@@ -91,9 +74,8 @@ static Suite *early_errors_suite(void) {
   Suite *suite = suite_create("early-errors");
   TCase *all = tcase_create("all");
   suite_add_tcase(suite, all);
-  tcase_add_loop_test(all, the_main_loop_hears_it_too, 0, G_N_ELEMENTS(refusals));
-  tcase_add_loop_test(all, a_stopped_pipeline_does_not_hear_it_again, 0, G_N_ELEMENTS(refusals));
-  tcase_add_loop_test(all, nothing_outlives_the_pipeline, 0, G_N_ELEMENTS(refusals));
+  tcase_add_loop_test(all, it_waits_for_the_main_loop, 0, G_N_ELEMENTS(refusals));
+  tcase_add_loop_test(all, a_program_without_a_main_loop_hears_it_too, 0, 1);
   return suite;
 }
 

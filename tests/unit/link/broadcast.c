@@ -22,12 +22,12 @@ static void keys_change_with_no_way_back(void) {
   g_auto(Pair) pair = pair_connected(BROADCAST);
   set_filter(pair.world, is_from_sender, &pair.caller->address);
   sim_run(pair.world, 100 * SV_SECOND);
-  g_assert_cmpuint(sv_link_receiver(pair.listener->link, 0)->keys_used, >, 90);
-  g_assert_cmpuint(pair.listener->refused, ==, 0);
+  g_assert_cmpuint(sv_peer_receiver(pair.listener->line, 0)->stats.keys, >, 90);
+  g_assert_cmpuint(sim_refused(pair.listener), ==, 0);
 }
 
 /* The audit fails on a packet that is heard twice. */
-static void never_returns_to_an_old_salt(void) {
+static void a_recording_does_not_play_again(void) {
   g_auto(Pair) pair = pair_new(BROADCAST);
   g_autoptr(GPtrArray) tape = g_ptr_array_new_with_free_func(g_free);
   set_filter(pair.world, record, tape);
@@ -42,8 +42,6 @@ static void never_returns_to_an_old_salt(void) {
     sim_run(pair.world, 4 * SV_SECOND);
     g_assert_cmpuint(pair.listener->heard, ==, heard);
     g_assert_cmpint(sim_state(pair.listener), ==, SV_LINK_LOST);
-    /* The first time, the salt is still the present one. */
-    g_assert_cmpuint(pair.listener->notices[SV_NOTICE_OTHER_PEER], ==, restarts);
     sim_start(pair.caller);
     assert_speech_within(&pair, 300 * SV_MS);
   }
@@ -51,7 +49,7 @@ static void never_returns_to_an_old_salt(void) {
 
 static void hang_up_reaches_the_listeners_and_the_next_talker_need_not_wait(void) {
   g_auto(Pair) pair = pair_connected(BROADCAST);
-  SvSender *sender = sv_link_sender(pair.caller->link, 0);
+  SvSender *sender = sv_peer_sender(pair.caller->line, 0);
   pair.caller->talks = false;
   sv_sender_hang_up(sender, sim_clock(pair.caller));
   sim_tick(pair.caller);
@@ -66,9 +64,9 @@ static void hang_up_reaches_the_listeners_and_the_next_talker_need_not_wait(void
 
 static void a_listener_does_not_wait_to_speak_or_hang_up(void) {
   g_auto(Pair) pair = pair_connected(BROADCAST);
-  SvSender *sender = sv_link_sender(pair.listener->link, 0);
+  SvSender *sender = sv_peer_sender(pair.listener->line, 0);
   sim_set_caps(pair.listener, SIM_PCMU);
-  g_assert_cmpint(sv_sender_seal(sender, &(SvPacket){0}, false), ==, SV_SEAL_NO_LINK);
+  g_assert_cmpint(sv_sender_seal(sender, &(SvPacket){0}, false, 0), ==, SV_SEAL_NO_LINK);
   sv_sender_hang_up(sender, sim_clock(pair.listener));
   g_assert_cmpint(sender->talk, ==, SV_HUNG_UP);
 }
@@ -77,7 +75,7 @@ int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/broadcast/late-joiners", late_joiners_hear_within_half_a_second);
   g_test_add_func("/broadcast/keys-change-with-no-way-back", keys_change_with_no_way_back);
-  g_test_add_func("/broadcast/never-returns-to-an-old-salt", never_returns_to_an_old_salt);
+  g_test_add_func("/broadcast/a-recording-does-not-play-again", a_recording_does_not_play_again);
   g_test_add_func("/broadcast/hang-up",
                   hang_up_reaches_the_listeners_and_the_next_talker_need_not_wait);
   g_test_add_func("/broadcast/listener-does-not-wait",

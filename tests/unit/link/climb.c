@@ -1,39 +1,38 @@
 /* The early report that a narrowed path brings, and what must not bring one. */
 #include "unit/link/pair.h"
 
-static void await_report(Pair *pair, SvSender *sender) {
-  for (sender->news = 0; !(sender->news & SV_SENDER_REPORT);)
+static void await_report(Pair *pair) {
+  for (uint64_t before = pair->caller->reports; pair->caller->reports == before;)
     sim_run(pair->world, SV_MS);
 }
 
 static void a_climb_is_reported_at_once(void) {
   g_auto(Pair) pair = pair_connected(KEY_FILE);
-  SvSender *sender = sv_link_sender(pair.caller->link, 0);
-  await_report(&pair, sender);
-  SvTime start = pair.world->now, transit = sender->report.transit;
+  await_report(&pair);
+  SvTime start = pair.world->now, transit = pair.caller->report.transit;
   for (int i = 0; i < 5; i++) {
     pair.world->network.faults.delay += SIM_FRAME;
     sim_run(pair.world, SIM_FRAME);
   }
-  await_report(&pair, sender);
+  await_report(&pair);
   g_assert_cmpint(pair.world->now - start, <, SV_REPORT_INTERVAL * 3 / 4);
-  g_assert_cmpfloat_with_epsilon(sender->report.excess, 0.5, 0.01);
-  g_assert_cmpint(ABS(sender->report.transit - transit - 4 * SIM_FRAME), <, SV_MS);
-  await_report(&pair, sender);
-  g_assert_cmpfloat(sender->report.excess, ==, 0);
+  g_assert_cmpfloat_with_epsilon(pair.caller->report.excess, 0.5, 0.01);
+  g_assert_cmpint(ABS(pair.caller->report.transit - transit - 4 * SIM_FRAME), <, SV_MS);
+  await_report(&pair);
+  g_assert_cmpfloat(pair.caller->report.excess, ==, 0);
 }
 
 static void early_reports_keep_to_their_limit(void) {
   g_auto(Pair) pair = pair_connected(KEY_FILE);
-  SvSender *sender = sv_link_sender(pair.caller->link, 0);
-  SvReceiver *receiver = sv_link_receiver(pair.listener->link, 0);
-  int reports = 0;
-  for (SvTime end = pair.world->now + 10 * SV_SECOND; pair.world->now < end; sender->news = 0) {
+  SvReceiver *receiver = sv_peer_receiver(pair.listener->line, 0);
+  uint64_t before = pair.caller->reports;
+  for (SvTime end = pair.world->now + 10 * SV_SECOND; pair.world->now < end;) {
     receiver->meter.alarmed = true;
+    sv_alarm_ring(receiver->streams->alarm);
     sim_tick(pair.listener);
     sim_run(pair.world, SIM_FRAME);
-    reports += (sender->news & SV_SENDER_REPORT) != 0;
   }
+  int reports = (int)(pair.caller->reports - before);
   g_assert_cmpint(reports, >=, 10 * SV_EARLY_REPORTS_PER_SECOND - 1);
   g_assert_cmpint(reports, <=, 10 * (SV_EARLY_REPORTS_PER_SECOND + SV_SECOND / SV_REPORT_INTERVAL));
 }

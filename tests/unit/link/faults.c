@@ -80,7 +80,7 @@ static void outage(gconstpointer data) {
   sim_run(pair.world, SV_SECOND);
   g_assert_cmpint(sim_state(pair.caller), ==, SV_LINK_SECURED);
   g_assert_cmpuint(sim_counters(pair.listener)->links, ==, 1 + lost);
-  g_assert_cmpuint(pair.listener->peers_left + pair.caller->peers_left, ==, 0);
+  g_assert_cmpuint(pair.listener->peers_left + pair.caller->peers_left, ==, lost ? 2 : 0);
 }
 
 static GPtrArray *record_a_call(Pair *pair) {
@@ -106,7 +106,7 @@ static void earlier_call_arrives_first(void) {
   pair.listener->longest_gap = pair.caller->longest_gap = 0;
   sim_run(pair.world, 4 * SV_SECOND);
   assert_undisturbed(&pair);
-  g_assert_cmpuint(pair.listener->refused, >, 140);
+  g_assert_cmpuint(sim_refused(pair.listener), >, 140);
 }
 
 static void whole_call_replayed(void) {
@@ -117,7 +117,7 @@ static void whole_call_replayed(void) {
   sim_run(pair.world, 5 * SV_SECOND);
   g_assert_cmpuint(pair.listener->heard, ==, heard);
   g_assert_cmpuint(sim_counters(pair.listener)->links, ==, 0);
-  g_assert_cmpuint(pair.listener->refused, >, 140);
+  g_assert_cmpuint(sim_refused(pair.listener), >, 140);
 }
 
 static bool pass_only_media(void *user G_GNUC_UNUSED, const SimDatagram *datagram) {
@@ -126,7 +126,7 @@ static bool pass_only_media(void *user G_GNUC_UNUSED, const SimDatagram *datagra
 
 static void control_lost_for_five_rounds(void) {
   g_auto(Pair) pair = pair_connected(KEY_FILE);
-  SvSender *sender = sv_link_sender(pair.caller->link, 0);
+  SvSender *sender = sv_peer_sender(pair.caller->line, 0);
   set_filter(pair.world, pass_only_media, NULL);
   sim_run(pair.world, 100 * SV_MS);
   uint64_t epoch = sender->epoch;
@@ -147,7 +147,7 @@ static void control_lost_for_good(void) {
   assert_undisturbed(&pair);
   sim_run(pair.world, 2 * SV_SECOND);
   g_assert_cmpint(sim_state(pair.caller), ==, SV_LINK_LOST);
-  g_assert_nonnull(strstr(pair.caller->last_text, "rounds"));
+  g_assert_nonnull(strstr(pair.caller->last_text, "does not answer"));
 }
 
 static bool count_delivered_media(void *user, const SimDatagram *datagram) {
@@ -166,7 +166,7 @@ static void thousand_rekeys(void) {
   pair.caller->talks = false;
   sim_run(pair.world, 100 * SV_MS);
   /* The caller hears nothing, so its count serves for the media that the path delivers. */
-  pair.listener->heard = pair.listener->refused = 0;
+  pair.listener->heard = 0;
   pair.caller->talks = true;
   set_filter(pair.world, count_delivered_media, &pair);
   while (sim_counters(pair.caller)->rounds < 1000)
@@ -174,7 +174,7 @@ static void thousand_rekeys(void) {
   pair.caller->talks = false;
   sim_run(pair.world, 100 * SV_MS);
   g_assert_cmpuint(pair.listener->heard, ==, pair.caller->heard);
-  g_assert_cmpuint(pair.listener->refused, ==, 0);
+  g_assert_cmpuint(sim_refused(pair.listener), ==, 0);
   g_assert_cmpint(pair.world->now, <, 1030 * SV_SECOND);
   g_assert_cmpint(pair.world->now, >, 970 * SV_SECOND);
 }

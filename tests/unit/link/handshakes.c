@@ -52,7 +52,7 @@ static void connects_on_bad_paths(gconstpointer keying) {
     assert_speech_within(&pair, 10 * SV_SECOND);
     sim_run(pair.world, 60 * SV_SECOND);
     g_assert_cmpuint(sim_counters(pair.caller)->links_lost, ==, 0);
-    g_assert_cmpuint(sv_link_sender(pair.caller->link, 0)->epoch, >, 15);
+    g_assert_cmpuint(sv_peer_sender(pair.caller->line, 0)->epoch, >, 15);
     g_assert_cmpuint(pair.listener->heard, >, 60 * 50 * 6 / 10);
   }
 }
@@ -84,8 +84,8 @@ static void second_caller_waits_its_turn(gconstpointer keying) {
   g_assert_cmpuint(second->notices[SV_NOTICE_BUSY], >, 0);
   g_assert_cmpuint(pair.listener->notices[SV_NOTICE_SECOND_CALLER], >, 0);
   sim_stop(pair.caller, false);
-  SvTime wait = sim_run_until_heard(pair.listener, second, SV_SECOND);
-  g_assert_cmpint(wait, >, 380 * SV_MS);
+  SvTime wait = sim_run_until_heard(pair.listener, second, SV_LEAST_TIME_TO_LOSE + SV_SECOND);
+  g_assert_cmpint(wait, >, SV_LEAST_TIME_TO_LOSE - SIM_FRAME);
   g_assert_cmpint(wait, <, SV_NEVER);
 }
 
@@ -266,13 +266,13 @@ static void rsa_impostor(gconstpointer calls) {
   sim_run(pair.world, 3 * SV_SECOND);
   g_assert_cmpuint(pair.caller->heard + pair.listener->heard + pair.caller->sealed, ==, 0);
   if (calls) {
-    g_assert_cmpuint(pair.caller->notices[SV_NOTICE_BAD_SIGNATURE], ==, 1);
+    g_assert_cmpuint(pair.caller->notices[SV_NOTICE_NOT_AUTHORIZED], ==, 1);
     g_assert_cmpuint(pair.listener->notices[SV_NOTICE_BAD_SIGNATURE], ==, 1);
   }
 }
 
 static const uint8_t *code_of(const SimNode *node) {
-  return sv_link_status(node->link)->peer.code;
+  return sv_peer_status(node->line)->identity.code;
 }
 
 static void spoken_code_is_shared_and_pinned(void) {

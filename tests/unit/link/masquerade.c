@@ -3,7 +3,6 @@
  */
 #include <math.h>
 
-#include "link/call.h"
 #include "unit/link/pair.h"
 
 enum { BYTES = 24, SIZE = BYTES, GAP, SINCE_INCOMING, BIT_COUNT, FEATURES, VALUES = 256 };
@@ -26,7 +25,7 @@ static void note_lane(void *control, SvLane lane, const uint8_t *data G_GNUC_UNU
 
 /* The truth, found with the receiver's key. */
 static bool carries_control(const Pair *pair, const SimDatagram *datagram) {
-  const SvSession *session = sv_link_call(pair->listener->link)->session;
+  const SvSession *session = pair->listener->line->session;
   uint8_t message[SV_MAX_MESSAGE];
   uint64_t counter;
   if (!sv_control_open(&session->opening_key, datagram->data, datagram->size, message, &counter))

@@ -1,8 +1,9 @@
 /* Two nodes of the simulation, for tests that script what befalls them. */
 #pragma once
 
-#include "link/handshake/handshake.h"
-#include "link/session/session.h"
+#include "link/peer/peer-private.h"
+#include "link/stream/receiver-private.h"
+#include "link/stream/sender-private.h"
 #include "sim/world.h"
 
 #define KEY_FILE (&sv_key_file_keying)

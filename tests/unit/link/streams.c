@@ -6,7 +6,8 @@
 static SvSealResult seal_one(SimNode *node, SvLabel *label) {
   uint8_t room[64] = {0};
   SvPacket packet = {room + 4, 1};
-  SvSealResult result = sv_sender_seal(sv_link_sender(node->link, 0), &packet, false);
+  SvSealResult result =
+      sv_sender_seal(sv_peer_sender(node->line, 0), &packet, false, sim_clock(node));
   if (result == SV_SEALED)
     g_assert_true(node->suite.cipher->read_label(&node->suite, packet.data, packet.size, label));
   return result;
@@ -16,7 +17,7 @@ static void half_used_counter_forces_a_round(void) {
   g_auto(Pair) pair = pair_new(KEY_FILE);
   pair.caller->settings.rekey_interval = 3600 * SV_SECOND;
   pair_start(&pair);
-  SvSender *sender = sv_link_sender(pair.caller->link, 0);
+  SvSender *sender = sv_peer_sender(pair.caller->line, 0);
   sender->counter += SV_MAX_EPOCH_PACKETS / 2 - 200;
   sim_run(pair.world, 2 * SV_SECOND);
   g_assert_cmpuint(sender->epoch, ==, 0);
@@ -27,7 +28,7 @@ static void half_used_counter_forces_a_round(void) {
 
 static void spent_counter_stops_media(void) {
   g_auto(Pair) pair = pair_connected(KEY_FILE);
-  SvSender *sender = sv_link_sender(pair.caller->link, 0);
+  SvSender *sender = sv_peer_sender(pair.caller->line, 0);
   SvLabel label = {0};
   sender->counter = sender->base + SV_MAX_EPOCH_PACKETS - 1;
   g_assert_cmpint(seal_one(pair.caller, &label), ==, SV_SEALED);
@@ -39,7 +40,7 @@ static void spent_counter_stops_media(void) {
 
 static void keys_outlive_their_use_by_five_seconds(void) {
   g_auto(Pair) pair = pair_connected(KEY_FILE);
-  SvReceiver *receiver = sv_link_receiver(pair.listener->link, 0);
+  SvReceiver *receiver = sv_peer_receiver(pair.listener->line, 0);
   uint64_t epoch = receiver->playing_epoch;
   while (receiver->playing_epoch == epoch)
     sim_run(pair.world, SV_MS);
@@ -63,7 +64,7 @@ static void new_caps_force_a_round(void) {
   g_auto(Pair) pair = pair_new(KEY_FILE);
   pair.caller->settings.rekey_interval = 3600 * SV_SECOND;
   pair_start(&pair);
-  SvReceiver *receiver = sv_link_receiver(pair.listener->link, 0);
+  SvReceiver *receiver = sv_peer_receiver(pair.listener->line, 0);
   g_assert_cmpstr(receiver->format->caps, ==, SIM_PCMU);
   sim_set_caps(pair.caller, PCMA);
   sim_run(pair.world, 100 * SV_MS);
@@ -130,8 +131,8 @@ static void packets_without_a_tag_prove_nothing(void) {
 
 static void rounds_measure_the_path(void) {
   g_auto(Pair) pair = pair_connected(KEY_FILE);
-  SvSender *sender = sv_link_sender(pair.caller->link, 0);
-  SvReceiver *receiver = sv_link_receiver(pair.listener->link, 0);
+  SvSender *sender = sv_peer_sender(pair.caller->line, 0);
+  SvReceiver *receiver = sv_peer_receiver(pair.listener->line, 0);
   pair.world->network.faults = (SimFaults){.delay = 35 * SV_MS};
   SvTime arrival = sim_clock(pair.listener) + 35 * SV_MS;
   sender->mark = (SvMark){true, 7, 1234, sim_clock(pair.caller)};
@@ -141,16 +142,13 @@ static void rounds_measure_the_path(void) {
   g_assert_cmpint(receiver->sync.arrival, ==, arrival);
 
   pair.world->network.faults = (SimFaults){.delay = 35 * SV_MS, .jitter = 15 * SV_MS, .loss = 0.1};
-  double expected = 0, lost = 0;
-  for (int i = 0; i < 2000; i++, sender->news = 0) {
-    sim_run(pair.world, 100 * SV_MS);
-    expected += sender->news & SV_SENDER_REPORT ? sender->report.expected : 0;
-    lost += sender->news & SV_SENDER_REPORT ? sender->report.lost : 0;
-  }
+  pair.caller->reported_packets = 0;
+  sim_run(pair.world, 200 * SV_SECOND);
+  double expected = (double)pair.caller->reported_packets;
   g_assert_cmpfloat_with_epsilon(expected, 10000, 100);
-  g_assert_cmpfloat_with_epsilon(lost / expected, 0.1, 0.015);
+  g_assert_cmpfloat_with_epsilon(pair.caller->reported_losses / expected, 0.1, 0.015);
   /* The mean distance of two even draws from 15 ms is 5 ms. */
-  g_assert_cmpfloat_with_epsilon((double)sender->report.jitter, 5 * SV_MS, 2.5 * SV_MS);
+  g_assert_cmpfloat_with_epsilon((double)pair.caller->report.jitter, 5 * SV_MS, 2.5 * SV_MS);
 }
 
 static void loss_is_seen_without_an_index(void) {
@@ -164,13 +162,13 @@ static void loss_is_seen_without_an_index(void) {
   pair_start(&pair);
   pair.world->network.faults.loss = 0.1;
   sim_run(pair.world, 200 * SV_SECOND);
-  const SvMeter *meter = &sv_link_receiver(pair.listener->link, 0)->meter;
+  const SvMeter *meter = &sv_peer_receiver(pair.listener->line, 0)->meter;
   g_assert_cmpfloat_with_epsilon((double)meter->received / meter->expected, 0.9, 0.015);
 }
 
 static void hang_up(SimNode *node) {
   node->talks = false;
-  sv_sender_hang_up(sv_link_sender(node->link, 0), sim_clock(node));
+  sv_sender_hang_up(sv_peer_sender(node->line, 0), sim_clock(node));
   sim_tick(node);
 }
 
@@ -181,7 +179,7 @@ static void hang_up_waits_for_the_last_packets(void) {
   pair.world->network.faults.delay = SV_MS;
   hang_up(pair.caller);
   sim_run(pair.world, 5 * SV_MS);
-  g_assert_cmpint(sv_link_sender(pair.caller->link, 0)->talk, ==, SV_HUNG_UP);
+  g_assert_cmpint(sv_peer_sender(pair.caller->line, 0)->talk, ==, SV_HUNG_UP);
   sim_stop(pair.caller, true);
   while (pair.listener->ended == 0)
     sim_run(pair.world, SV_MS);
@@ -196,7 +194,7 @@ static void hang_up_waits_for_the_last_packets(void) {
 static void hang_up_is_repeated_for_a_second(void) {
   for (int heals = 0; heals < 2; heals++) {
     g_auto(Pair) pair = pair_connected(KEY_FILE);
-    const SvSender *sender = sv_link_sender(pair.caller->link, 0);
+    const SvSender *sender = sv_peer_sender(pair.caller->line, 0);
     pair.world->network.faults.loss = 1;
     sim_run(pair.world, 100 * SV_MS);
     hang_up(pair.caller);

@@ -1,4 +1,4 @@
-/* The encoder's state, shared by encoder.c (events and states) and sealing.c (buffers). */
+/* A sealer's buffers: sealing them, and waiting for a key or dropping them when there is none. */
 #pragma once
 
 #include <gio/gio.h>
@@ -11,7 +11,8 @@ typedef struct {
   /* The streaming thread's. */
   char *caps;
   guint32 clock_rate;
-  guint generation; /* of the link that knows these caps */
+  guint generation; /* of the endpoint that knows these caps */
+  guint64 link;     /* that the stages upstream have been told of */
   gboolean live, prepared, sent_gap, waited, warned_of_invalid;
   SvTime live_deadline;
   GstSegment segment;
@@ -23,12 +24,9 @@ typedef struct {
   GstClockTime latency;
   guint64 sealed, dropped_no_link, dropped_invalid, reported, reported_lost;
   SvReport report;
-} SvCipherEncoder;
+} SvSealer;
 
-/* Before the first buffer of a stream. */
-void sv_encoder_prepare(SvCipherEncoder *self);
-
-GstFlowReturn sv_encoder_chain(GstPad *pad, GstObject *parent, GstBuffer *buffer);
+GstFlowReturn sv_sealing_push(SvSealer *self, GstBuffer *buffer);
 /* With the station locked. NULL while the channel is stopped. */
-SvSender *sv_encoder_sender(SvCipherEncoder *self);
-void sv_encoder_set_time_waited(SvCipherEncoder *self, gint64 time_waited);
+SvSender *sv_sealing_sender(SvSealer *self);
+void sv_sealing_set_time_waited(SvSealer *self, gint64 time_waited);

@@ -1,7 +1,7 @@
 /**
  * SECTION:element-boatenc
  *
- * Seals packets with the keys of a boatchannel. Every cipher's encoder is this class with another
+ * Seals packets with the keys of a boatchannel. Every cipher's sealer is this class with another
  * row of the table.
  *
  * |[
@@ -9,7 +9,7 @@
  *   audiotestsrc ! opusenc ! rtpopuspay ! boatenc ! udpsink host=studio port=5004
  * ]|
  */
-#include "elements/ciphers/encoder.h"
+#include "elements/ciphers/sealing.h"
 
 #include "elements/ciphers/caps_text.h"
 #include "elements/ciphers/dscp.h"
@@ -17,11 +17,11 @@
 
 #define NO_CAPS "application/octet-stream"
 
-typedef SvCipherElementClass SvCipherEncoderClass;
+typedef SvCipherElementClass SvSealerClass;
 
-G_DEFINE_ABSTRACT_TYPE(SvCipherEncoder, sv_cipher_encoder, SV_TYPE_CIPHER_ELEMENT)
+G_DEFINE_ABSTRACT_TYPE(SvSealer, sv_sealer, SV_TYPE_CIPHER_ELEMENT)
 
-static gboolean set_caps(SvCipherEncoder *self, const GstCaps *caps) {
+static gboolean set_caps(SvSealer *self, const GstCaps *caps) {
   g_autoptr(GError) error = NULL;
   char *text = sv_caps_to_text(caps, &error);
   if (!text) {
@@ -29,25 +29,26 @@ static gboolean set_caps(SvCipherEncoder *self, const GstCaps *caps) {
                      error->message);
     return FALSE;
   }
+  SV_CIPHER_LOG(self, INFO, "seals %s", text);
   g_free(self->caps);
   self->caps = text;
   self->clock_rate = sv_caps_rtp_clock_rate(caps);
   self->generation = 0;
   sv_station_lock(self->parent.station);
-  sv_encoder_sender(self);
+  sv_sealing_sender(self);
   sv_station_unlock(self->parent.station);
   g_autoptr(GstCaps) sealed = gst_pad_get_pad_template_caps(self->parent.source_pad);
   return gst_pad_set_caps(self->parent.source_pad, sealed);
 }
 
 /* Bytes from a source without caps, such as udpsrc, are still carried. */
-static void assume_caps(SvCipherEncoder *self) {
+static void assume_caps(SvSealer *self) {
   g_autoptr(GstCaps) caps = gst_caps_new_empty_simple(NO_CAPS);
   if (!self->caps)
     set_caps(self, caps);
 }
 
-static void copy_dscp_outward(SvCipherEncoder *self) {
+static void copy_dscp_outward(SvSealer *self) {
   const SvSuite *suite = &self->parent.suite;
   if (!suite->cipher->dscp)
     return;
@@ -57,48 +58,58 @@ static void copy_dscp_outward(SvCipherEncoder *self) {
   sv_dscp_set_downstream(self->parent.source_pad, dscp);
 }
 
-void sv_encoder_prepare(SvCipherEncoder *self) {
+static void prepare(SvSealer *self) {
   g_autoptr(GstQuery) query = gst_query_new_latency();
   self->live = FALSE;
   if (gst_pad_peer_query(self->parent.sink_pad, query))
     gst_query_parse_latency(query, &self->live, NULL, NULL);
   self->prepared = TRUE;
+  SV_CIPHER_LOG(self, INFO, "its input is %s",
+                self->live ? "live" : "not live, and waits for keys");
   assume_caps(self);
   copy_dscp_outward(self);
 }
 
-static void hang_up(SvCipherEncoder *self) {
+static GstFlowReturn chain(GstPad *pad G_GNUC_UNUSED, GstObject *parent, GstBuffer *buffer) {
+  SvSealer *self = (SvSealer *)parent;
+  if (G_UNLIKELY(!self->prepared))
+    prepare(self);
+  return sv_sealing_push(self, buffer);
+}
+
+static void hang_up(SvSealer *self) {
   SvStation *station = self->parent.station;
+  SV_CIPHER_LOG(self, INFO, "hangs up");
   sv_station_lock(station);
-  SvSender *sender = sv_encoder_sender(self);
+  SvSender *sender = sv_sealing_sender(self);
   if (sender)
     sv_sender_hang_up(sender, sv_now());
-  while (!self->flushing && (sender = sv_encoder_sender(self)) && sender->talk == SV_HANGING_UP)
+  while (!self->flushing && (sender = sv_sealing_sender(self)) && sv_sender_is_hanging_up(sender))
     sv_station_wait(station, SV_NEVER);
   sv_station_unlock(station);
 }
 
-static void set_flushing(SvCipherEncoder *self, gboolean flushing) {
+static void set_flushing(SvSealer *self, gboolean flushing) {
   g_autoptr(GstBoatChannel) channel = sv_cipher_element_ref_channel(&self->parent);
   if (!channel)
     return;
-  SvStation *station = sv_channel_station(channel);
+  SvStation *station = sv_channel_seats(channel)->station;
   sv_station_lock(station);
   self->flushing = flushing;
   sv_station_wake(station);
   sv_station_unlock(station);
 }
 
-static void restart(SvCipherEncoder *self) {
+static void restart(SvSealer *self) {
   set_flushing(self, FALSE);
-  sv_encoder_set_time_waited(self, 0);
+  sv_sealing_set_time_waited(self, 0);
   gst_segment_init(&self->segment, GST_FORMAT_UNDEFINED);
   self->prepared = self->sent_gap = FALSE;
   self->live_deadline = SV_NEVER;
 }
 
 static gboolean on_sink_event(GstPad *pad, GstObject *parent, GstEvent *event) {
-  SvCipherEncoder *self = (SvCipherEncoder *)parent;
+  SvSealer *self = (SvSealer *)parent;
   GstCaps *caps;
   switch (GST_EVENT_TYPE(event)) {
   case GST_EVENT_CAPS:
@@ -129,19 +140,19 @@ static gboolean on_sink_event(GstPad *pad, GstObject *parent, GstEvent *event) {
 }
 
 static gboolean on_source_event(GstPad *pad, GstObject *parent, GstEvent *event) {
-  SvCipherEncoder *self = (SvCipherEncoder *)parent;
+  SvSealer *self = (SvSealer *)parent;
   g_autoptr(GstBoatChannel) channel = sv_cipher_element_ref_channel(&self->parent);
   if (GST_EVENT_TYPE(event) == GST_EVENT_LATENCY && channel) {
-    sv_station_lock(sv_channel_station(channel));
+    sv_station_lock(sv_channel_seats(channel)->station);
     gst_event_parse_latency(event, &self->latency);
-    sv_station_unlock(sv_channel_station(channel));
+    sv_station_unlock(sv_channel_seats(channel)->station);
   }
   return gst_pad_event_default(pad, parent, event);
 }
 
 static gboolean on_activate(GstPad *pad G_GNUC_UNUSED, GstObject *parent, GstPadMode mode,
                             gboolean active) {
-  SvCipherEncoder *self = (SvCipherEncoder *)parent;
+  SvSealer *self = (SvSealer *)parent;
   if (active)
     restart(self);
   else
@@ -150,31 +161,32 @@ static gboolean on_activate(GstPad *pad G_GNUC_UNUSED, GstObject *parent, GstPad
 }
 
 static gboolean take_seat(SvCipherElement *base) {
-  SvCipherEncoder *self = (SvCipherEncoder *)base;
-  if (base->station->encoders[base->stream])
+  SvSealer *self = (SvSealer *)base;
+  if (base->seats->sealers[base->stream].element)
     return FALSE;
-  base->station->encoders[base->stream] = GST_ELEMENT(self);
+  sv_seats_set_sealer(base->seats, base->stream, GST_ELEMENT(self));
   self->sealed = self->dropped_no_link = self->dropped_invalid = 0;
-  self->reported = self->reported_lost = self->latency = 0;
+  self->reported = self->reported_lost = self->latency = self->link = 0;
   self->warned_of_invalid = FALSE;
   return TRUE;
 }
 
 static void leave_seat(SvCipherElement *base) {
-  base->station->encoders[base->stream] = NULL;
-  g_clear_pointer(&((SvCipherEncoder *)base)->caps, g_free);
-  g_clear_object(&((SvCipherEncoder *)base)->dscp_message);
+  sv_seats_set_sealer(base->seats, base->stream, NULL);
+  g_clear_pointer(&((SvSealer *)base)->caps, g_free);
+  g_clear_object(&((SvSealer *)base)->dscp_message);
 }
 
-static GstStructure *stats(SvCipherElement *base, SvStation *station) {
-  const SvCipherEncoder *self = (SvCipherEncoder *)base;
+static GstStructure *stats(SvCipherElement *base, SvSeats *seats) {
+  const SvSealer *self = (SvSealer *)base;
+  SvPeer *peer = seats ? sv_seats_peer(seats) : NULL;
   /* clang-format off */
   return gst_structure_new("application/x-securevoice-encoder-stats",
       "packets", G_TYPE_UINT64, self->sealed,
       "dropped-no-link", G_TYPE_UINT64, self->dropped_no_link,
       "dropped-invalid", G_TYPE_UINT64, self->dropped_invalid,
       "epoch", G_TYPE_UINT64,
-          station && station->link ? sv_link_sender(station->link, base->stream)->epoch : 0,
+          peer ? sv_sender_epoch(sv_peer_sender(peer, base->stream)) : 0,
       "peer-expected", G_TYPE_UINT64, self->reported,
       "peer-lost", G_TYPE_UINT64, self->reported_lost,
       "peer-jitter", G_TYPE_DOUBLE, sv_in_ms(self->report.jitter),
@@ -184,17 +196,17 @@ static GstStructure *stats(SvCipherElement *base, SvStation *station) {
 
 static void constructed(GObject *object) {
   SvCipherElement *base = (SvCipherElement *)object;
-  G_OBJECT_CLASS(sv_cipher_encoder_parent_class)->constructed(object);
-  gst_pad_set_chain_function(base->sink_pad, sv_encoder_chain);
+  G_OBJECT_CLASS(sv_sealer_parent_class)->constructed(object);
+  gst_pad_set_chain_function(base->sink_pad, chain);
   gst_pad_set_event_function(base->sink_pad, on_sink_event);
   gst_pad_set_activatemode_function(base->sink_pad, on_activate);
   gst_pad_set_event_function(base->source_pad, on_source_event);
 }
 
-static void sv_cipher_encoder_init(SvCipherEncoder *self G_GNUC_UNUSED) {
+static void sv_sealer_init(SvSealer *self G_GNUC_UNUSED) {
 }
 
-static void sv_cipher_encoder_class_init(SvCipherEncoderClass *klass) {
+static void sv_sealer_class_init(SvSealerClass *klass) {
   G_OBJECT_CLASS(klass)->constructed = constructed;
   klass->take_seat = take_seat;
   klass->leave_seat = leave_seat;

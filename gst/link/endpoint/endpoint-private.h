@@ -1,0 +1,20 @@
+/* An endpoint, as its own files see it. */
+#pragma once
+
+#include "link/endpoint/endpoint.h"
+#include "link/endpoint/roster.h"
+#include "link/handshake/answerer.h"
+
+struct SvEndpoint {
+  SvLocal local;
+  SvNotifier notifier;
+  SvAnswerer answerer;
+  SvPeer *line; /* NULL at a hub */
+  SvRoster roster;
+};
+
+/* admission.c. Each returns false for a datagram that was dropped. */
+bool sv_endpoint_take_dial(SvEndpoint *endpoint, const SvHeader *header, SvReader *body,
+                           const SvRoute *from, SvTime now);
+bool sv_endpoint_take_confirm(SvEndpoint *endpoint, const SvHeader *header, SvReader *body,
+                              const SvRoute *from, SvTime now);

@@ -1,0 +1,1 @@
+logic_sources += files('admission.c', 'endpoint.c', 'roster.c')

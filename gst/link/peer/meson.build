@@ -1,0 +1,1 @@
+logic_sources += files('claims.c', 'messages.c', 'peer.c', 'tenure.c')

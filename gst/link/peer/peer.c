@@ -1,0 +1,129 @@
+#include "link/peer/peer-private.h"
+
+SvPeer *sv_peer_new(SvLocal *local) {
+  SvPeer *peer = g_new(SvPeer, 1);
+  *peer = (SvPeer){.local = local,
+                   .streams = {.local = local,
+                               .notifier = &peer->notifier,
+                               .alarm = &peer->alarm,
+                               .link = 1,
+                               .last_heard = SV_LONG_AGO}};
+  sv_alarm_init(&peer->alarm, local->schedule, peer);
+  sv_notifier_init(&peer->notifier, &local->outbox, peer, &peer->status);
+  sv_dialler_init(&peer->dialler, local, &peer->notifier);
+  if (local->credentials->keying != &sv_broadcast_keying)
+    return peer;
+  if (local->settings.dials)
+    peer->broadcaster = sv_broadcaster_new(&peer->streams, &peer->status);
+  else
+    peer->listener = sv_listener_new(&peer->streams, &peer->status);
+  return peer;
+}
+
+void sv_peer_free(SvPeer *peer) {
+  sv_alarm_clear(&peer->alarm);
+  sv_streams_clear(&peer->streams);
+  sv_peer_drop_link(peer, 0);
+  sv_dialler_stop(&peer->dialler);
+  sv_claims_clear(&peer->claims);
+  g_clear_pointer(&peer->broadcaster, sv_broadcaster_free);
+  g_clear_pointer(&peer->listener, sv_listener_free);
+  g_free(peer);
+}
+
+const SvLinkStatus *sv_peer_status(const SvPeer *peer) {
+  return &peer->status;
+}
+
+void sv_peer_set_user(SvPeer *peer, void *user) {
+  peer->user = user;
+}
+
+void *sv_peer_user(const SvPeer *peer) {
+  return peer->user;
+}
+
+void sv_peer_set_targets(SvPeer *peer, const SvRoute *routes, int count, SvTime now) {
+  if (peer->broadcaster && count > 0)
+    sv_broadcaster_set_group(peer->broadcaster, routes, now);
+  else
+    sv_dialler_set_targets(&peer->dialler, routes, count);
+  sv_alarm_ring(&peer->alarm);
+}
+
+SvSender *sv_peer_sender(SvPeer *peer, int stream) {
+  return sv_streams_sender(&peer->streams, stream);
+}
+
+SvReceiver *sv_peer_receiver(SvPeer *peer, int stream) {
+  return sv_streams_receiver(&peer->streams, stream);
+}
+
+/* Media stands in for heartbeats only while the peer is seen to open it, and is heard. */
+static bool media_shows_life(const SvPeer *peer, const SvOutbound *outbound, SvTime now) {
+  return outbound && outbound->sender->authenticates &&
+         now - outbound->media_confirmed < SV_REPORT_INTERVAL * 5 / 4 &&
+         now - peer->streams.last_heard < sv_redial_interval(peer->local);
+}
+
+void sv_peer_send(SvPeer *peer, int stream, const uint8_t *data, size_t size, int traffic_class,
+                  SvTime now) {
+  sv_peer_sender(peer, stream)->on_own_port = true;
+  if (peer->broadcaster)
+    sv_broadcaster_send(peer->broadcaster, data, size, traffic_class);
+  else if (peer->session && sv_session_send_media(peer->session, data, size, traffic_class, now) &&
+           media_shows_life(peer, peer->outbound[stream], now))
+    peer->session->last_sent = now;
+}
+
+void sv_peer_send_feedback(SvPeer *peer, int stream, const uint8_t *bytes, size_t size,
+                           SvTime now) {
+  if (peer->inbound[stream])
+    sv_inbound_send_feedback(peer->inbound[stream], bytes, size, now);
+}
+
+static SvTime run_streams(SvPeer *peer, SvTime now) {
+  SvTime next = SV_NEVER;
+  for (int stream = 0; stream < SV_MAX_STREAMS; stream++) {
+    SvSender *sender = peer->streams.senders[stream];
+    if (peer->inbound[stream])
+      next = sv_earlier(next, sv_inbound_tick(peer->inbound[stream], now));
+    if (!sender)
+      continue;
+    if (!peer->outbound[stream])
+      peer->outbound[stream] = sv_outbound_new(peer->session, sender);
+    next = sv_earlier(next, sv_outbound_tick(peer->outbound[stream], now));
+    if (sv_outbound_has_failed(peer->outbound[stream], now)) {
+      sv_peer_end_link(peer, "the peer does not answer what this end sends", now);
+      return SV_NEVER;
+    }
+  }
+  return next;
+}
+
+static SvTime run_link(SvPeer *peer, SvTime now) {
+  SvTime next = SV_NEVER;
+  /* A cell leaves before any work on rounds, which would show in its timing. */
+  if (peer->session && peer->local->settings.masquerade && now > peer->session->started)
+    sv_session_tick(peer->session, now);
+  if (peer->session)
+    next = sv_peer_watch(peer, now);
+  if (peer->session)
+    next = sv_earlier(next, run_streams(peer, now));
+  if (peer->session) {
+    const SvRoute *route = sv_paths_route(&peer->session->paths);
+    next = sv_earlier(next, sv_session_tick(peer->session, now));
+    peer->status.round_trip = peer->session->paths.round_trip;
+    if (route)
+      peer->status.address = route->remote;
+  }
+  return sv_earlier(
+      next, sv_dialler_tick(&peer->dialler, !sv_peer_is_alive(peer, now), peer->accepted, now));
+}
+
+SvTime sv_peer_tick(SvPeer *peer, SvTime now) {
+  SvTime next = peer->broadcaster ? sv_broadcaster_tick(peer->broadcaster, now)
+                : peer->listener  ? sv_listener_tick(peer->listener, now)
+                                  : run_link(peer, now);
+  return sv_earlier(next, sv_streams_tick(&peer->streams, now));
+}

@@ -1,0 +1,11 @@
+/* Where an endpoint listens and whom it dials, as the user wrote it. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+  char *address, *peer, *multicast_iface;
+  guint port, multicast_ttl;
+  int dscp;
+  gboolean broadcast, tcp;
+} SvNetSettings;
