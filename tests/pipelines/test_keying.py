@@ -34,13 +34,18 @@ def rsa(tmp_path_factory):
     return folder
 
 
+def list_of(name):
+    return "mallorys" if name == "mallory" else "authorized"
+
+
 @pytest.fixture
 def identities(tmp_path, securevoice):
     for name in NAMES:
         securevoice("keygen", "--identity", f"{name}.id")
     lines = [f"{securevoice('pubkey', f'{name}.id').stdout.strip()} {name}\n" for name in NAMES]
     (tmp_path / "authorized").write_text("# the studio\n\n" + "".join(lines[:2]))
-    return [f"identity-file={name}.id authorized-file=authorized" for name in NAMES]
+    (tmp_path / "mallorys").write_text(lines[0])
+    return [f"identity-file={name}.id authorized-file={list_of(name)}" for name in NAMES]
 
 
 @pytest.fixture(params=["key", "passphrase", "identity", "rsa", "rsa-tcp", "spoken-code"])
@@ -59,16 +64,17 @@ def keys(request, tmp_path, securevoice):
         folder = request.getfixturevalue("rsa")
         public = [(folder / f"{name}.pub").read_text() for name in NAMES[:2]]
         (tmp_path / "authorized").write_text("".join(public))
+        (tmp_path / "mallorys").write_text(public[0])
         more = "handshake-transport=tcp" * request.param.endswith("tcp")
         return [
             f"identity-file={folder}/{name}.pem password-file={folder}/password "
-            f"authorized-file=authorized {more}"
+            f"authorized-file={list_of(name)} {more}"
             for name in NAMES
         ]
     settings = request.getfixturevalue("identities")
     if request.param == "identity":
         return settings
-    return [f"identity-file={name}.id spoken-code=true" for name in NAMES]
+    return [f"identity-file={name}.id spoken-code=true auto-answer=true" for name in NAMES]
 
 
 def test_the_right_peer_talks_and_heals_and_a_wrong_one_hears_nothing(launch, keys):
@@ -103,7 +109,7 @@ def test_the_peer_is_named_and_removing_its_line_revokes_it(launch, identities, 
     launch(two_way(calling, Ear())).wait_for("this end's key is not in its authorized file")
     listener.wait_for(re.escape(f"its key ({lines[-1].split()[0]}) is not in the authorized"))
     (tmp_path / "authorized").write_text("".join(lines) + "oops\n")
-    listener.wait_for("line 5: .*Nobody is let in until it is mended")
+    listener.wait_for("line 5: .*Until it is mended nobody is let in")
     (tmp_path / "authorized").write_text("".join(lines))
     listener.wait_for("Link secured with bob", 2)
 

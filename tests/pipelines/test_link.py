@@ -253,7 +253,7 @@ def test_another_version_is_named_at_both_ends(launch, key_file):
 def test_media_to_the_wrong_port_is_named_at_both_ends(call):
     receiver = call.receiver("fakesink")
     call.media = free_port()
-    call.sender(TALK).wait_for("no packet of stream 0 reaches the peer")
+    call.sender(TALK).wait_for("nothing that this end sends reaches the peer")
     receiver.wait_for("none of it arrives")
 
 
@@ -274,7 +274,7 @@ MISTAKES = {
     "peer=studio:70000 key-file=call.key": "from 1 to 65535",
     "peer=127.0.0.300:5 key-file=call.key": "neither a name nor an IP address",
     f"{GOOD} address=studio": "not an IP address",
-    f"{GOOD} key-log-file=absent/log": "Cannot open key-log-file",
+    f"{GOOD} key-log-file=absent/log": "Cannot use key-log-file",
     f"{GOOD} fakesrc ! boatenc channel=other ! fakesink": "no boatchannel named 'other'",
     f"{GOOD} fakesrc ! boatenc ! fakesink fakesrc ! boatenc ! fakesink": "already has an encoder",
     f"{GOOD} boatchannel fakesrc ! boatdec ! fakesink": "has 2 boatchannels",

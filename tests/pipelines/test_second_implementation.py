@@ -50,7 +50,8 @@ class Peer:
         answer = self.socket.recv(2048)
         assert answer[:10] == bytes([ANSWER]) + header
         first, second = noise.read_message(answer[10:], greeting)
-        assert greeting[16:] == struct.pack(">H", 150) + bytes(9)
+        assert greeting[16:18] == struct.pack(">H", 150) and not greeting[18] & 1
+        assert greeting[19:] == bytes(8)
         self.socket.send(bytes([CONFIRM]) + header + first.encrypt_with_ad(b"", b""))
         secrets = first._key + second._key + bytes(32)
         master = extract(noise.symmetricstate.get_handshake_hash(), secrets)

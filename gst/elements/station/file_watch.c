@@ -72,8 +72,9 @@ static void report(SvFileWatch *watch, gboolean settled) {
     bytes = sv_text_read_file(watch->path, watch->limit, NULL, &error);
   if (settled && !is_same(version_of(watch->path), watch->version))
     return;
+  /* What kept it from being read, such as a lack of descriptors, may pass without a change. */
   if (settled)
-    watch->changed_at = 0;
+    watch->changed_at = bytes ? 0 : g_get_monotonic_time();
   watch->func(watch->user, bytes, error, settled);
 }
 
