@@ -73,4 +73,4 @@ static inline bool sv_audio_format_equal(const SvAudioFormat *a, const SvAudioFo
 }
 
 extern const SvDecoder sv_opus_decoder, sv_pcmu_decoder, sv_pcma_decoder, sv_g722_decoder,
-    sv_gsm_decoder, sv_l16_decoder, sv_comfort_noise_decoder;
+    sv_gsm_decoder, sv_l16_decoder, sv_l24_decoder, sv_comfort_noise_decoder;

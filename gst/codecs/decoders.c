@@ -7,17 +7,9 @@
 enum { LOWEST_RATE = 8000, HIGHEST_RATE = 48000 };
 
 const SvDecoder *const sv_decoders[] = {
-    &sv_opus_decoder,
-    &sv_pcmu_decoder,
-    &sv_pcma_decoder,
-    &sv_g722_decoder,
-    &sv_gsm_decoder,
-    &sv_l16_decoder,
-    &sv_comfort_noise_decoder,
-    &sv_wavelet_decoder,
-    &sv_lpc10_decoder,
-    &sv_dvi4_decoder,
-    NULL,
+    &sv_opus_decoder,    &sv_pcmu_decoder,  &sv_pcma_decoder, &sv_g722_decoder,
+    &sv_gsm_decoder,     &sv_l16_decoder,   &sv_l24_decoder,  &sv_comfort_noise_decoder,
+    &sv_wavelet_decoder, &sv_lpc10_decoder, &sv_dvi4_decoder, NULL,
 };
 
 /* RFC 3551, table 4. */

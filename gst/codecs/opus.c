@@ -5,7 +5,7 @@
 #include "codecs/decoder.h"
 
 enum { RATE = 48000, SHORTEST_FRAME = RATE / 400, SILK_FRAME = RATE / 50, MOST_FRAMES = 48 };
-enum { FIRST_CELT_CONFIGURATION = 16, LONGEST_DTX_PACKET = 2 };
+enum { FIRST_CELT_CONFIGURATION = 16, LONGEST_DTX_PACKET = 2, NEURAL_CONCEALMENT = 5 };
 
 static size_t length_of(const SvAudioFormat *format G_GNUC_UNUSED, const uint8_t *payload,
                         size_t size) {
@@ -19,6 +19,8 @@ static size_t state_size(const SvAudioFormat *format) {
 
 static void init(void *state, const SvAudioFormat *format) {
   opus_decoder_init(state, RATE, (int)format->channels);
+  /* A library without neural concealment refuses or ignores this. */
+  opus_decoder_ctl(state, OPUS_SET_COMPLEXITY(NEURAL_CONCEALMENT));
 }
 
 static bool decode(void *state, const uint8_t *payload, size_t size, int16_t *out, size_t length) {

@@ -1,1 +1,2 @@
-unit_tests += [['codecs/encoders.c'], ['codecs/wavelet.c']]
+unit_tests += [['codecs/encoders.c'], ['codecs/samples.c'],
+  ['codecs/wavelet.c']]
