@@ -62,7 +62,7 @@ threads() (
   "${watched[@]}" "$folder/tests/sanitizers/race"
   must_report 'data race' "${watched[@]}" "$folder/tests/sanitizers/race" unlocked
   run_tests "$folder" --wrapper "${watched[*]@Q}" \
-    element-stress-abuse element-channel-streams element-ciphers-table element-playout-shortcut
+    element-stress-abuse element-channel-streams element-ciphers-table element-playout-lifecycle
   echo "ThreadSanitizer found nothing."
 )
 

@@ -23,7 +23,8 @@ SvGap sv_cursor_gap(const SvCursor *cursor, const SvHeldPacket *next) {
 
 static SvTime offset_after_loss(const SvCursor *cursor, const SvIntake *intake, SvTime gap) {
   SvTime target = sv_intake_target_offset(intake);
-  if (!intake->settings.estimator->waits && gap < LOSS_LIKE_SILENCE)
+  if ((!intake->settings.estimator->waits || sv_intake_plays_music(intake)) &&
+      gap < LOSS_LIKE_SILENCE)
     return cursor->offset;
   if (ABS(target - cursor->offset) < NOT_WORTH_A_CHANGE)
     return cursor->offset;
@@ -48,7 +49,7 @@ SvTime sv_cursor_offset_for(const SvCursor *cursor, const SvIntake *intake,
                             const SvHeldPacket *next) {
   SvTime target = sv_intake_target_offset(intake), gap = next->time - cursor->end;
   SvTime most = intake->floor.value + intake->settings.max_delay;
-  if (!cursor->started)
+  if (!cursor->started || next->after_leftover)
     return target;
   if (cursor->open_ended && !next->restarts)
     return MIN(offset_after_open_end(cursor, intake, gap), most);

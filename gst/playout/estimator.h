@@ -13,6 +13,7 @@ typedef struct {
   const SvEstimator *estimator;
   SvTime min_delay, max_delay;
   double smoothness; /* 0 to 1 */
+  bool stereo_is_music;
 } SvPlayoutSettings;
 
 #define SV_PLAYOUT_DEFAULTS                                                                        \

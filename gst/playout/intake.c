@@ -10,7 +10,11 @@
 /* A player that cannot stretch pays more for a late packet, so it keeps more in hand. */
 #define HEADROOM_DECODING (8 * SV_MS)
 #define HEADROOM_FORWARDING (20 * SV_MS)
-enum { JITTER_SMOOTHING = 16, EARLY_RUN_THAT_IS_A_JUMP = 3 };
+/* Music has no pauses in which to gain delay, so it starts with enough. */
+#define HEADROOM_MUSIC (30 * SV_MS)
+/* How nearly a packet's lateness must match the pause after it, for it to be a leftover. */
+#define LEFTOVER_SLACK (60 * SV_MS)
+enum { JITTER_SMOOTHING = 16, EARLY_RUN_THAT_IS_A_JUMP = 3, MOST_LEFTOVERS = 3 };
 
 void sv_intake_init(SvIntake *intake, bool decodes, GDestroyNotify free_handle) {
   *intake = (SvIntake){
@@ -27,6 +31,7 @@ void sv_intake_clear(SvIntake *intake) {
 
 void sv_intake_inherit(SvIntake *intake, const SvIntake *before) {
   intake->payloads = before->payloads;
+  intake->sender_wants_music = before->sender_wants_music;
   intake->stats = before->stats;
   intake->delay_integral = before->delay_integral;
   intake->timeline.lost = before->timeline.lost;
@@ -134,9 +139,13 @@ static void measure(SvIntake *intake, const SvHeldPacket *packet, SvTime redunda
   seen->rescue = redundancy ? seen->delay + redundancy : 0;
   seen->headroom = intake->decodes ? CLAMP(seen->duration / 2, LEAST_TARGET, HEADROOM_DECODING)
                                    : HEADROOM_FORWARDING;
-  const SvPlayoutSettings *settings = &intake->settings;
-  SvTime wanted = settings->estimator->observe(intake->estimator_state, seen, settings);
-  intake->target = CLAMP(wanted, MAX(settings->min_delay, LEAST_TARGET), settings->max_delay);
+  SvPlayoutSettings settings = intake->settings;
+  if (intake->decodes && sv_intake_plays_music(intake)) {
+    seen->headroom = HEADROOM_MUSIC;
+    settings.smoothness = 1;
+  }
+  SvTime wanted = settings.estimator->observe(intake->estimator_state, seen, &settings);
+  intake->target = CLAMP(wanted, MAX(settings.min_delay, LEAST_TARGET), settings.max_delay);
 }
 
 static bool parse(SvIntake *intake, const uint8_t *data, size_t size, SvRtpHeader *header,
@@ -145,10 +154,31 @@ static bool parse(SvIntake *intake, const uint8_t *data, size_t size, SvRtpHeade
          sv_payloads_describe(&intake->payloads, header, data + header->header_size, packet);
 }
 
+/* An encoder may keep its last frame through a pause in its input, and send it just before the new
+ * ones. It is as late as the pause was long, and that says nothing about the path. */
+static bool follows_leftover(const SvIntake *intake, const SvHeldPacket *packet, SvTime pause) {
+  const SvFloor *floor = &intake->floor;
+  return !packet->open_ended && floor->rise.packets > 0 && floor->rise.packets <= MOST_LEFTOVERS &&
+         pause > floor->rise.height / 2 &&
+         ABS(pause - floor->rise.height) < LEFTOVER_SLACK + packet->duration &&
+         packet->arrival - packet->time < floor->rise.least - floor->rise.height / 2;
+}
+
+static void forget_leftover(SvIntake *intake, SvHeldPacket *packet) {
+  for (const SvHeldPacket *head;
+       (head = sv_queue_head(&intake->queue)) && head->arrival >= intake->floor.rise.since;)
+    sv_intake_drop_head(intake);
+  intake->floor.previous = packet->arrival - packet->time;
+  intake->floor.rise.packets = 0;
+  intake->doubtful = (SvInterruption){0};
+  packet->restarts = packet->after_leftover = true;
+}
+
 /* Counts the packet, and says whether it can still be played. */
 static bool admit(SvIntake *intake, const SvRtpHeader *header, const uint8_t *payload,
                   SvHeldPacket *packet) {
   uint64_t lost_before = intake->timeline.lost;
+  SvTime end_before = intake->timeline.end;
   SvPlacement placement =
       is_too_early(intake, header, packet)
           ? SV_PLACED_NOWHERE
@@ -162,11 +192,15 @@ static bool admit(SvIntake *intake, const SvRtpHeader *header, const uint8_t *pa
     intake->stats.dropped++;
     return false;
   }
-  if (packet->arrival < intake->excused_until)
-    packet->arrival =
-        CLAMP(packet->time + intake->floor.value, intake->latest.arrival, packet->arrival);
+  intake->stats.invalid += packet->foreign;
   if (placement == SV_PLACED_NEWEST)
     intake->newest_is_silent = packet->silent;
+  if (placement == SV_PLACED_NEWEST && packet->kind == SV_PACKET_AUDIO) {
+    intake->marked_run = header->marker ? MIN(intake->marked_run + 1, SV_MARKS_THAT_MEAN_MUTE) : 0;
+    if (intake->timeline.lost == lost_before &&
+        follows_leftover(intake, packet, packet->time - end_before))
+      forget_leftover(intake, packet);
+  }
   if (packet->kind != SV_PACKET_EVENT)
     measure(intake, packet,
             intake->timeline.lost > lost_before ? redundancy_of(intake, packet, payload) : 0);

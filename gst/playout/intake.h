@@ -10,6 +10,8 @@
 #include "playout/stats.h"
 #include "playout/timeline.h"
 
+#define SV_MARKS_THAT_MEAN_MUTE 3
+
 typedef struct {
   SvTime duration;
   bool ended_late; /* by a packet that came after its time */
@@ -35,10 +37,10 @@ typedef struct {
   SvObservation latest;
   SvTime target; /* above the floor */
   bool newest_is_silent;
+  unsigned marked_run; /* of the newest packets, how many in a row have the marker bit */
+  bool sender_wants_music;
 
   SvPlayoutStats stats;
-  /* The host has been holding packets up itself. Those that it hands over by then are on time. */
-  SvTime excused_until;
   double delay_integral;
   SvInterruption doubtful; /* it was a pause if the floor steps up */
 } SvIntake;
@@ -67,6 +69,17 @@ void sv_intake_free_packet(SvIntake *intake, SvHeldPacket *packet);
 void sv_intake_drop_head(SvIntake *intake);
 void sv_intake_count_gap(SvIntake *intake, SvInterruption gap);
 void sv_intake_count_played(SvIntake *intake, SvTime duration, SvTime offset);
+
+/* A stream of one channel is taken for talkback, unless its sender says otherwise. */
+static inline bool sv_intake_plays_music(const SvIntake *intake) {
+  return intake->sender_wants_music ||
+         (intake->settings.stereo_is_music && intake->payloads.current.channels == 2);
+}
+
+/* A muted securecall marks every packet. Other senders mark one, at the start of a talkspurt. */
+static inline bool sv_intake_sender_is_muted(const SvIntake *intake) {
+  return intake->marked_run >= SV_MARKS_THAT_MEAN_MUTE && !intake->ended;
+}
 
 static inline SvTime sv_intake_target_offset(const SvIntake *intake) {
   return intake->floor.value + intake->target;

@@ -1,7 +1,8 @@
 logic_sources += files(
   'activity.c', 'cadence.c', 'cursor.c', 'emodel.c', 'estimators.c', 'floor.c', 'intake.c',
-  'pauses.c', 'payloads.c', 'queue.c', 'scheduler.c', 'timeline.c',
+  'level.c', 'pauses.c', 'payloads.c', 'queue.c', 'scheduler.c', 'timeline.c',
   'estimators/auto.c', 'estimators/boat.c', 'estimators/fixed.c', 'estimators/moon.c',
   'estimators/ramjee.c', 'estimators/spike.c',
-  'voice/conceal.c', 'voice/pace.c', 'voice/pitch.c', 'voice/source.c', 'voice/track.c',
+  'voice/conceal.c', 'voice/glide.c', 'voice/recent.c',
+  'voice/pace.c', 'voice/pitch.c', 'voice/source.c', 'voice/track.c',
   'voice/voice.c')

@@ -2,10 +2,13 @@
 
 #include "core/limits.h"
 
-enum { TELEPHONE_EVENT_SIZE = 4 };
+enum { TELEPHONE_EVENT_SIZE = 4, FOREIGN_RUN_THAT_IS_A_STREAM = 50 };
+/* Comfort noise and key presses are shorter than this; a packet of plain samples is longer. */
+enum { SHORTEST_SAMPLES = 24 };
 
 void sv_payloads_name(SvPayloads *payloads, const SvAudioFormat *format, int payload_type) {
-  *payloads = (SvPayloads){.named_type = payload_type, .current_type = payload_type};
+  *payloads =
+      (SvPayloads){.named_type = payload_type, .current_type = payload_type, .adopted.type = -1};
   if (format)
     payloads->named = *format;
 }
@@ -21,6 +24,19 @@ static bool is_event(const SvPayloads *payloads, const SvRtpHeader *header) {
           header->payload_type != payloads->named_type);
 }
 
+/* A payload type that is not known is never played as sound (RFC 3550, 5.1). */
+static bool is_foreign(const SvPayloads *payloads, const SvRtpHeader *header) {
+  int type = header->payload_type;
+  if (type < SV_FIRST_DYNAMIC_PAYLOAD_TYPE || type == payloads->named_type)
+    return false;
+  if (payloads->named_type >= 0)
+    return true;
+  if (payloads->adopted.type >= 0 && payloads->adopted.ssrc == header->ssrc)
+    return type != payloads->adopted.type;
+  const SvDecoder *named = payloads->named.decoder;
+  return named && !named->state_size && header->payload_size < SHORTEST_SAMPLES;
+}
+
 static SvAudioFormat format_of(const SvPayloads *payloads, uint8_t type) {
   SvAudioFormat format = payloads->named;
   if (type == payloads->current_type && payloads->current.clock_rate)
@@ -29,13 +45,9 @@ static SvAudioFormat format_of(const SvPayloads *payloads, uint8_t type) {
     return format;
   if (sv_audio_format_of_payload_type(&format, type))
     return format;
-  /* A dynamic type that was not announced is taken for the announced codec on a new number, unless
-   * that codec has a static one. */
-  bool named_static =
-      payloads->named_type >= 0 && payloads->named_type < SV_FIRST_DYNAMIC_PAYLOAD_TYPE;
   if (type < SV_FIRST_DYNAMIC_PAYLOAD_TYPE)
     return (SvAudioFormat){.clock_rate = format.clock_rate};
-  if (named_static || !format.clock_rate)
+  if (!format.clock_rate)
     sv_audio_format_init(&format, &sv_opus_decoder, 0, 0);
   return format;
 }
@@ -61,7 +73,13 @@ bool sv_payloads_describe(SvPayloads *payloads, const SvRtpHeader *header, const
                           SvHeldPacket *packet) {
   packet->payload_type = header->payload_type;
   packet->size = header->payload_size;
-  if (is_event(payloads, header)) {
+  bool event = is_event(payloads, header);
+  packet->foreign = !event && is_foreign(payloads, header);
+  if (packet->foreign) {
+    payloads->foreign_type = header->payload_type;
+    payloads->foreign_run += payloads->foreign_run < FOREIGN_RUN_THAT_IS_A_STREAM;
+  }
+  if (event || packet->foreign) {
     packet->kind = SV_PACKET_EVENT;
     packet->silent = true;
     return true;
@@ -74,8 +92,20 @@ bool sv_payloads_describe(SvPayloads *payloads, const SvRtpHeader *header, const
   if (packet->kind == SV_PACKET_AUDIO) {
     payloads->current = packet->format;
     payloads->current_type = header->payload_type;
+    payloads->foreign_run = 0;
+    if (header->payload_type >= SV_FIRST_DYNAMIC_PAYLOAD_TYPE) {
+      payloads->adopted.type = header->payload_type;
+      payloads->adopted.ssrc = header->ssrc;
+    }
   } else if (payloads->current.clock_rate) {
     packet->format.clock_rate = payloads->current.clock_rate;
   }
   return true;
+}
+
+int sv_payloads_unknown_stream(const SvPayloads *payloads) {
+  bool heard_nothing = !payloads->current.clock_rate;
+  return heard_nothing && payloads->foreign_run >= FOREIGN_RUN_THAT_IS_A_STREAM
+             ? payloads->foreign_type
+             : -1;
 }

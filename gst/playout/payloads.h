@@ -9,6 +9,13 @@ typedef struct {
   int named_type;      /* -1 if they named none */
   SvAudioFormat current;
   int current_type;
+  /* Where the caps name no payload type, the dynamic one that the present sender's audio has. */
+  struct {
+    int type; /* -1 until it is seen */
+    uint32_t ssrc;
+  } adopted;
+  int foreign_type;
+  unsigned foreign_run;
 } SvPayloads;
 
 /* `format` may be NULL, and needs only a clock rate. */
@@ -18,6 +25,9 @@ void sv_payloads_name(SvPayloads *payloads, const SvAudioFormat *format, int pay
  * False if the packet is malformed or its clock rate is unknown. */
 bool sv_payloads_describe(SvPayloads *payloads, const SvRtpHeader *header, const uint8_t *payload,
                           SvHeldPacket *packet);
+
+/* The payload type of a sender of whom nothing can be played, since the type is unknown; or -1. */
+int sv_payloads_unknown_stream(const SvPayloads *payloads);
 
 /* Whether a payload has the shape of a telephone event (RFC 4733). */
 bool sv_is_telephone_event(const SvRtpHeader *header);

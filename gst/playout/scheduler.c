@@ -242,6 +242,7 @@ static void release_packet(SvScheduler *self, SvTime start, SvRelease *release) 
                          .sequence = packet->sequence,
                          .payload_type = packet->payload_type,
                          .format = packet->format,
+                         .foreign = packet->foreign,
                          .is_audio = packet->kind == SV_PACKET_AUDIO};
   if (release->is_audio) {
     release->jumps = jumps_to(self, packet);

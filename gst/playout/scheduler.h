@@ -19,7 +19,7 @@ typedef struct {
   int64_t sequence;
   uint8_t payload_type;
   SvAudioFormat format;
-  bool is_audio;
+  bool is_audio, foreign;
   bool jumps; /* it does not start where the packet before it ended */
   /* A loss. */
   int64_t missing, distance; /* from the first of them to `handle` */

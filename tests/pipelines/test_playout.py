@@ -26,6 +26,7 @@ def seconds_of_sound(path):
         "alawenc ! rtppcmapay",
         "gsmenc ! rtpgsmpay",
         "audioconvert ! audio/x-raw,rate=32000,channels=2 ! rtpL16pay",
+        "audioconvert ! audio/x-raw,rate=48000,channels=2 ! rtpL24pay",
     ],
 )
 def test_voiceplayout_records_each_codec_whole(launch, tmp_path, sender):
@@ -35,13 +36,19 @@ def test_voiceplayout_records_each_codec_whole(launch, tmp_path, sender):
     assert seconds_of_sound(tmp_path / "out.wav") == pytest.approx(0.5, abs=0.05)
 
 
-def test_adaptiveplayout_conceals_loss_through_opusdec(launch, tmp_path):
+@pytest.mark.parametrize(
+    "stage, least, most", [("adaptiveplayout min-delay=400", 1.78, 2.1), ("identity", 0.8, 1.76)]
+)
+def test_adaptiveplayout_conceals_loss_through_opusdec(launch, tmp_path, stage, least, most):
+    """A third of two seconds is lost. netsim leaves no gap events, which would be concealed."""
     process = launch(
-        f"{TONE} ! opusenc ! rtpopuspay ! identity drop-probability=0.15 ! "
-        f"adaptiveplayout min-delay=400 ! rtpopusdepay ! opusdec plc=true ! audioconvert ! {RECORD}"
+        f"{TONE.replace('25', '100')} ! opusenc ! rtpopuspay ! netsim drop-probability=0.33 ! "
+        f"{stage} ! rtpopusdepay ! opusdec plc=true ! audioconvert ! {RECORD}"
     )
     assert process.wait() == 0, process.output
-    assert seconds_of_sound(tmp_path / "out.wav") == pytest.approx(0.5, abs=0.12)
+    with wave.open(str(tmp_path / "out.wav")) as file:
+        assert least < file.getnframes() / file.getframerate() < most
+    assert seconds_of_sound(tmp_path / "out.wav") > 0.9
 
 
 @pytest.mark.parametrize("settings", ["mtu=300", "mtu=100 config-interval=1"])

@@ -115,13 +115,13 @@ static gboolean announce(GstAdaptivePlayout *self, const SvRelease *release) {
 
 /* Caps that name a payload type are a promise, so comfort noise and key presses stop here. */
 static gboolean fits_caps(GstAdaptivePlayout *self, const SvRelease *release) {
+  if (release->foreign)
+    return FALSE;
   if (self->has_caps && (self->payload_type < 0 || self->payload_type == release->payload_type))
     return TRUE;
   if (!release->is_audio)
     return FALSE;
-  gboolean renumbered = self->has_caps && !release->format.decoder &&
-                        release->payload_type >= SV_FIRST_DYNAMIC_PAYLOAD_TYPE;
-  if (renumbered || announce(self, release))
+  if (announce(self, release))
     return TRUE;
   self->scheduler.intake.stats.dropped++;
   return FALSE;
@@ -226,7 +226,7 @@ static void sv_adaptive_playout_class_init(GstAdaptivePlayoutClass *class) {
       "Reorders RTP audio and holds it for as long as the path needs",
       "The gst-securevoice authors");
   base->latency = LATENCY;
-  base->steps_on_arrival = TRUE;
+  GST_DEBUG_CATEGORY_INIT(base->category, "adaptiveplayout", 0, "Adaptive playout buffer");
   base->reset = reset;
   base->take = take;
   base->deadline = deadline;

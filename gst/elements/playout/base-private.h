@@ -23,15 +23,8 @@ void sv_playout_run(gpointer data);
 SvTime sv_playout_running_time(SvPlayoutBase *self); /* negative without a clock */
 void sv_playout_wake(SvPlayoutBase *self);           /* needs the lock */
 
-/* shortcut.c. All but the last need the lock. */
-/* The class's `step`. Returns the time that it took. */
-SvTime sv_shortcut_timed_step(SvPlayoutBase *self, SvTime now);
-/* For the playing thread. False if it has to sleep on the clock instead. */
-gboolean sv_shortcut_sleep(SvPlayoutBase *self, GstClock *clock, SvTime wait);
-void sv_shortcut_wake(SvPlayoutBase *self);
-/* For upstream's thread, after a packet. False if it is the playing thread's to push. */
-gboolean sv_shortcut_take(SvPlayoutBase *self, SvTime now);
-void sv_shortcut_clear(SvShortcut *shortcut);
+/* story.c. Logs what the player has decided since the last call. It needs the lock. */
+void sv_playout_tell_story(SvPlayoutBase *self);
 
 /* properties.c */
 void sv_playout_install_properties(GObjectClass *class);

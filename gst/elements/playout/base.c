@@ -10,6 +10,8 @@ static void reset(SvPlayoutBase *self, gboolean keep_history) {
   sv_intake_configure(self->intake, &self->settings);
   if (keep_history)
     sv_intake_inherit(self->intake, &before);
+  self->told = sv_intake_stats(self->intake);
+  self->warned_of_type = FALSE;
   gst_segment_init(&self->segment, GST_FORMAT_TIME);
   self->eos_pending = self->finished = FALSE;
   self->flow = GST_FLOW_OK;
@@ -117,7 +119,6 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange cha
     g_mutex_lock(&self->lock);
     reset(self, TRUE);
     g_queue_clear_full(&self->events, sv_held_event_free);
-    sv_shortcut_clear(&self->shortcut);
     g_mutex_unlock(&self->lock);
   }
   if (result == GST_STATE_CHANGE_SUCCESS && GST_STATE_TRANSITION_NEXT(change) == GST_STATE_PAUSED)
@@ -170,7 +171,6 @@ static void sv_playout_base_init(SvPlayoutBase *self) {
   self->settings = SV_PLAYOUT_DEFAULTS;
   self->flushing = TRUE;
   self->alarm_time = SV_LONG_AGO;
-  self->shortcut.timer = -1;
   GST_OBJECT_FLAG_SET(self, GST_ELEMENT_FLAG_REQUIRE_CLOCK);
 }
 

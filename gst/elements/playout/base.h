@@ -9,14 +9,6 @@
 #define SV_TYPE_PLAYOUT_BASE (sv_playout_base_get_type())
 GType sv_playout_base_get_type(void);
 
-/* See shortcut.c. */
-typedef struct {
-  int timer; /* a descriptor, or -1 */
-  int credit;
-  gboolean open;   /* the thread sleeps on the timer, and nobody has woken it */
-  gboolean in_use; /* upstream's thread is in a step */
-} SvShortcut;
-
 typedef struct {
   GstElement parent;
   GstPad *sinkpad, *srcpad;
@@ -31,17 +23,17 @@ typedef struct {
   GstFlowReturn flow;
   GstClockID alarm; /* the thread's, while it sleeps */
   SvTime alarm_time;
-  SvShortcut shortcut;
+  SvPlayoutStats told; /* as of the last line in the debug log */
+  gboolean warned_of_type;
 } SvPlayoutBase;
 
 /* The functions are called with the lock held. */
 typedef struct {
   GstElementClass parent;
   GstClockTime latency;
+  GstDebugCategory *category;
   /* Whether the output is a stream of its own, with its own stream-start and caps. */
   gboolean makes_stream;
-  /* Whether `step` may also be called before its deadline, from upstream's thread. */
-  gboolean steps_on_arrival;
   /* Drops all that is held and returns the intake of a fresh player. The thread is at rest. */
   SvIntake *(*reset)(SvPlayoutBase *base);
   void (*take)(SvPlayoutBase *base, GstBuffer *buffer, SvTime arrival);
@@ -51,6 +43,8 @@ typedef struct {
   gboolean (*is_empty)(SvPlayoutBase *base);
   /* Optional: sees each event from upstream just before it goes on. */
   void (*passing)(SvPlayoutBase *base, GstEvent *event);
+  /* Optional: adds fields of its own to `stats`. */
+  void (*add_stats)(SvPlayoutBase *base, GstStructure *stats);
 } SvPlayoutBaseClass;
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SvPlayoutBase, gst_object_unref)

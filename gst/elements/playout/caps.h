@@ -5,6 +5,9 @@
 
 #include "codecs/decoder.h"
 
+/* In a stream's caps, with the value "music": play this without stretching it. */
+#define SV_PROFILE_FIELD "securevoice-profile"
+
 /* Returns NULL, or a sentence that says why the caps will not do. What they leave open stays 0 in
  * `format` and -1 in `payload_type`. */
 char *sv_caps_parse(const GstCaps *caps, gboolean needs_decoder, SvAudioFormat *format,

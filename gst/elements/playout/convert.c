@@ -13,6 +13,23 @@ void sv_convert_clear(SvConvert *self) {
   g_clear_pointer(&self->converter, gst_audio_converter_free);
 }
 
+/* Outputs without positions take the stream's channels in turn, each at its own level. */
+static void set_matrix(const SvConvert *self, GstStructure *options) {
+  GValue rows = G_VALUE_INIT;
+  g_value_init(&rows, GST_TYPE_ARRAY);
+  for (int out = 0; out < self->out.channels; out++) {
+    GValue row = G_VALUE_INIT;
+    g_value_init(&row, GST_TYPE_ARRAY);
+    for (int in = 0; in < self->in.channels; in++) {
+      GValue gain = G_VALUE_INIT;
+      g_value_set_float(g_value_init(&gain, G_TYPE_FLOAT), out % self->in.channels == in ? 1 : 0);
+      gst_value_array_append_and_take_value(&row, &gain);
+    }
+    gst_value_array_append_and_take_value(&rows, &row);
+  }
+  gst_structure_take_value(options, GST_AUDIO_CONVERTER_OPT_MIX_MATRIX, &rows);
+}
+
 static void follow_format(SvConvert *self, const SvBlock *block) {
   if (self->converter && self->in.rate == (int)block->rate &&
       self->in.channels == (int)block->channels)
@@ -23,6 +40,8 @@ static void follow_format(SvConvert *self, const SvBlock *block) {
   GstStructure *options = gst_structure_new("options", GST_AUDIO_CONVERTER_OPT_RESAMPLER_METHOD,
                                             GST_TYPE_AUDIO_RESAMPLER_METHOD, METHOD, NULL);
   gst_audio_resampler_options_set_quality(METHOD, QUALITY, self->in.rate, self->out.rate, options);
+  if (GST_AUDIO_INFO_IS_UNPOSITIONED(&self->out))
+    set_matrix(self, options);
   self->converter = gst_audio_converter_new(0, &self->in, &self->out, options);
 }
 

@@ -34,12 +34,20 @@ GstFlowReturn sv_playout_chain(GstPad *pad G_GNUC_UNUSED, GstObject *parent, Gst
   if (flow == GST_FLOW_OK) {
     /* The clock and not the stamp, since whatever held the packet up since then is delay too. */
     SV_PLAYOUT_CLASS(self)->take(self, g_steal_pointer(&buffer), MAX(now, stamped));
-    if (!self->finished && !sv_shortcut_take(self, now) &&
-        SV_PLAYOUT_CLASS(self)->deadline(self) < self->alarm_time)
+    if (!self->finished && SV_PLAYOUT_CLASS(self)->deadline(self) < self->alarm_time)
       sv_playout_wake(self);
     flow = self->flow;
   }
+  int unknown_type =
+      self->warned_of_type ? -1 : sv_payloads_unknown_stream(&self->intake->payloads);
+  self->warned_of_type |= unknown_type >= 0;
   g_mutex_unlock(&self->lock);
+  if (unknown_type >= 0)
+    GST_ELEMENT_WARNING(self, STREAM, FORMAT,
+                        ("The sender uses payload type %d, which the caps do not name, so nothing "
+                         "is played. Put payload=%d and its encoding-name in the caps.",
+                         unknown_type, unknown_type),
+                        (NULL));
   if (buffer && flow == GST_FLOW_ERROR)
     GST_ELEMENT_ERROR(self, CORE, CLOCK, ("Playout needs a clock, and this pipeline has none."),
                       (NULL));
@@ -103,6 +111,9 @@ gboolean sv_playout_take_caps(SvPlayoutBase *self, GstEvent *event) {
   }
   g_mutex_lock(&self->lock);
   sv_payloads_name(&self->intake->payloads, &format, payload_type);
+  self->intake->sender_wants_music =
+      g_strcmp0(gst_structure_get_string(gst_caps_get_structure(caps, 0), SV_PROFILE_FIELD),
+                "music") == 0;
   g_mutex_unlock(&self->lock);
   return TRUE;
 }

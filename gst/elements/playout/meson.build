@@ -1,2 +1,2 @@
 element_sources += files('adaptiveplayout.c', 'base.c', 'caps.c', 'convert.c', 'input.c',
-  'output.c', 'properties.c', 'register.c', 'shortcut.c', 'stats.c', 'voiceplayout.c')
+  'output.c', 'properties.c', 'register.c', 'story.c', 'stats.c', 'voiceplayout.c')

@@ -22,7 +22,6 @@ SvTime sv_playout_running_time(SvPlayoutBase *self) {
 void sv_playout_wake(SvPlayoutBase *self) {
   if (self->alarm)
     gst_clock_id_unschedule(self->alarm);
-  sv_shortcut_wake(self);
   g_cond_broadcast(&self->changed);
 }
 
@@ -34,7 +33,7 @@ static void sleep_on_clock(SvPlayoutBase *self, GstClock *clock, GstClockTime ti
   g_clear_pointer(&self->alarm, gst_clock_id_unref);
 }
 
-static void sleep_until(SvPlayoutBase *self, SvTime deadline, SvTime now) {
+static void sleep_until(SvPlayoutBase *self, SvTime deadline) {
   GstClockTime base_time;
   g_autoptr(GstClock) clock = get_clock(self, &base_time);
   if (deadline == SV_NEVER || !clock) {
@@ -42,8 +41,7 @@ static void sleep_until(SvPlayoutBase *self, SvTime deadline, SvTime now) {
     g_cond_wait(&self->changed, &self->lock);
   } else {
     self->alarm_time = deadline;
-    if (!sv_shortcut_sleep(self, clock, deadline - now))
-      sleep_on_clock(self, clock, base_time + deadline);
+    sleep_on_clock(self, clock, base_time + deadline);
   }
   self->alarm_time = SV_LONG_AGO;
 }
@@ -101,8 +99,8 @@ static void finish(SvPlayoutBase *self) {
 }
 
 static void take_turn(SvPlayoutBase *self) {
-  if (!self->playing || self->finished || self->shortcut.in_use) {
-    sleep_until(self, SV_NEVER, 0);
+  if (!self->playing || self->finished) {
+    sleep_until(self, SV_NEVER);
   } else if (has_event_before(self, next_sequence(self)) && has_begun_output(self)) {
     sv_playout_base_push_events_before(self, next_sequence(self));
   } else if (self->eos_pending && SV_PLAYOUT_CLASS(self)->is_empty(self) &&
@@ -110,11 +108,8 @@ static void take_turn(SvPlayoutBase *self) {
     finish(self);
   } else {
     SvTime deadline = SV_PLAYOUT_CLASS(self)->deadline(self), now = sv_playout_running_time(self);
-    deadline = MAX(deadline, self->intake->excused_until);
     if (now < 0 || now < deadline)
-      sleep_until(self, deadline, now);
-    else if (SV_PLAYOUT_CLASS(self)->steps_on_arrival)
-      sv_shortcut_timed_step(self, now);
+      sleep_until(self, deadline);
     else
       SV_PLAYOUT_CLASS(self)->step(self, now);
   }
@@ -123,8 +118,10 @@ static void take_turn(SvPlayoutBase *self) {
 void sv_playout_run(gpointer data) {
   SvPlayoutBase *self = data;
   g_mutex_lock(&self->lock);
-  while (!self->flushing)
+  while (!self->flushing) {
     take_turn(self);
+    sv_playout_tell_story(self);
+  }
   g_mutex_unlock(&self->lock);
   gst_pad_pause_task(self->srcpad);
 }

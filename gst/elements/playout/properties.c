@@ -47,11 +47,19 @@ static void set_property(GObject *object, guint id, const GValue *value, GParamS
   g_mutex_unlock(&self->lock);
 }
 
+static GstStructure *make_stats(SvPlayoutBase *self) {
+  SvPlayoutStats figures = sv_intake_stats(self->intake);
+  GstStructure *stats = sv_playout_stats_to_structure(&figures);
+  if (SV_PLAYOUT_CLASS(self)->add_stats)
+    SV_PLAYOUT_CLASS(self)->add_stats(self, stats);
+  return stats;
+}
+
 static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec) {
   SvPlayoutBase *self = (SvPlayoutBase *)object;
   g_mutex_lock(&self->lock);
   SvPlayoutSettings settings = self->settings;
-  SvPlayoutStats stats = sv_intake_stats(self->intake);
+  GstStructure *stats = id == PROP_STATS ? make_stats(self) : NULL;
   g_mutex_unlock(&self->lock);
   switch (id) {
   case PROP_ALGORITHM:
@@ -67,7 +75,7 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
     g_value_set_double(value, settings.smoothness);
     break;
   case PROP_STATS:
-    g_value_take_boxed(value, sv_playout_stats_to_structure(&stats));
+    g_value_take_boxed(value, stats);
     break;
   default:
     G_OBJECT_WARN_INVALID_PROPERTY_ID(object, id, spec);

@@ -13,6 +13,7 @@
 #include "elements/playout/base.h"
 #include "elements/playout/convert.h"
 #include "elements/playout/playout.h"
+#include "playout/level.h"
 
 /* A block is made at the moment that it starts. This is the time to make it and hand it on. */
 #define LATENCY (2 * GST_MSECOND)
@@ -20,6 +21,7 @@
 #define LONGEST_CATCH_UP (500 * SV_MS)
 /* No codec loses anything in this format, so it can stay when the codec changes. */
 enum { USUAL_RATE = 48000, USUAL_CHANNELS = 2 };
+enum { PROP_MUSIC = 1 };
 
 G_DECLARE_FINAL_TYPE(GstVoicePlayout, sv_voice_playout, SV, VOICE_PLAYOUT, SvPlayoutBase)
 
@@ -27,6 +29,7 @@ struct _GstVoicePlayout {
   SvPlayoutBase parent;
   SvVoice voice;
   SvConvert convert;
+  SvLevel level;
   gboolean running, jumps;
   SvTime origin;
   guint64 length; /* pushed since the origin */
@@ -41,6 +44,7 @@ static SvIntake *reset(SvPlayoutBase *base) {
   sv_voice_clear(&self->voice);
   sv_voice_init(&self->voice);
   sv_convert_clear(&self->convert);
+  self->level = (SvLevel){0};
   self->running = FALSE;
   return &self->voice.intake;
 }
@@ -80,10 +84,15 @@ static GstCaps *choose_caps(GstPad *pad) {
   gst_structure_fixate_field_nearest_int(first, "rate", rate);
   gst_structure_fixate_field_nearest_int(first, "channels", channels);
   gst_structure_get(first, "rate", G_TYPE_INT, &rate, "channels", G_TYPE_INT, &channels, NULL);
+  guint64 mask = 0;
+  gboolean has_mask = gst_structure_get(first, "channel-mask", GST_TYPE_BITMASK, &mask, NULL);
   gst_structure_free(first);
   GstAudioInfo info;
   gst_audio_info_set_format(&info, GST_AUDIO_FORMAT_S16, rate, channels, NULL);
-  return gst_audio_info_to_caps(&info);
+  GstCaps *caps = gst_audio_info_to_caps(&info);
+  if (has_mask && channels > 1 && (mask == 0 || __builtin_popcountll(mask) == channels))
+    gst_caps_set_simple(caps, "channel-mask", GST_TYPE_BITMASK, mask, NULL);
+  return caps;
 }
 
 /* Runs without the lock. */
@@ -119,7 +128,7 @@ static gboolean negotiate(GstVoicePlayout *self, SvTime now) {
   if (agreed && !(self->running && gst_audio_info_is_equal(&info, &self->convert.out))) {
     start_at(self, self->running ? deadline(base) : now);
     sv_convert_clear(&self->convert);
-    sv_convert_init(&self->convert, info.rate, info.channels);
+    self->convert = (SvConvert){.out = info};
   }
   return agreed;
 }
@@ -127,6 +136,8 @@ static gboolean negotiate(GstVoicePlayout *self, SvTime now) {
 static void push_block(GstVoicePlayout *self) {
   SvTime start = deadline(&self->parent);
   SvBlock block = sv_voice_render(&self->voice, start);
+  sv_level_add(&self->level, sv_power_of(block.samples, block.length * block.channels),
+               block.duration);
   GstBuffer *buffer = sv_convert_block(&self->convert, &block);
   if (gst_buffer_get_size(buffer) == 0) {
     gst_buffer_unref(buffer);
@@ -167,6 +178,31 @@ static void step(SvPlayoutBase *base, SvTime now) {
     stop(self);
 }
 
+static void add_stats(SvPlayoutBase *base, GstStructure *stats) {
+  GstVoicePlayout *self = (GstVoicePlayout *)base;
+  double loss, mos;
+  gst_structure_set(stats, "level-out-db", G_TYPE_DOUBLE, sv_level_read_db(&self->level),
+                    "peer-muted", G_TYPE_BOOLEAN, sv_intake_sender_is_muted(base->intake), NULL);
+  if (sv_voice_rate_recent(&self->voice, &loss, &mos))
+    gst_structure_set(stats, "loss-now", G_TYPE_DOUBLE, 100 * loss, "mos-now", G_TYPE_DOUBLE, mos,
+                      NULL);
+}
+
+static void set_property(GObject *object, guint id G_GNUC_UNUSED, const GValue *value,
+                         GParamSpec *spec G_GNUC_UNUSED) {
+  SvPlayoutBase *base = (SvPlayoutBase *)object;
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&base->lock);
+  base->settings.stereo_is_music = g_value_get_boolean(value);
+  sv_intake_configure(base->intake, &base->settings);
+}
+
+static void get_property(GObject *object, guint id G_GNUC_UNUSED, GValue *value,
+                         GParamSpec *spec G_GNUC_UNUSED) {
+  SvPlayoutBase *base = (SvPlayoutBase *)object;
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&base->lock);
+  g_value_set_boolean(value, base->settings.stereo_is_music);
+}
+
 static void finalize(GObject *object) {
   sv_voice_clear(&SV_VOICE_PLAYOUT(object)->voice);
   sv_convert_clear(&SV_VOICE_PLAYOUT(object)->convert);
@@ -181,16 +217,25 @@ static void sv_voice_playout_class_init(GstVoicePlayoutClass *class) {
       GST_STATIC_PAD_TEMPLATE("src", GST_PAD_SRC, GST_PAD_ALWAYS,
                               GST_STATIC_CAPS("audio/x-raw, format=" GST_AUDIO_NE(
                                   S16) ", layout=interleaved, "
-                                       "rate=[8000, 192000], channels=[1, 2]"));
+                                       "rate=[8000, 192000], channels=[1, 64]"));
   SvPlayoutBaseClass *base = &class->parent_class;
   G_OBJECT_CLASS(class)->finalize = finalize;
+  G_OBJECT_CLASS(class)->set_property = set_property;
+  G_OBJECT_CLASS(class)->get_property = get_property;
+  g_object_class_install_property(
+      G_OBJECT_CLASS(class), PROP_MUSIC,
+      g_param_spec_boolean(
+          "music", "Music", "Play a stereo stream with more delay, and never cut or stretch it",
+          FALSE, G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY));
   gst_element_class_add_static_pad_template(GST_ELEMENT_CLASS(class), &source);
   gst_element_class_set_static_metadata(
       GST_ELEMENT_CLASS(class), "Voice playout", "Codec/Decoder/Audio/Network/RTP",
       "Decodes RTP speech into continuous audio, with as little delay as the path allows",
       "The gst-securevoice authors");
   base->latency = LATENCY;
+  GST_DEBUG_CATEGORY_INIT(base->category, "voiceplayout", 0, "Voice playout");
   base->makes_stream = TRUE;
+  base->add_stats = add_stats;
   base->reset = reset;
   base->take = take;
   base->deadline = deadline;

@@ -26,6 +26,8 @@ static const double GENTLE_SHARE = 0.03;
 static const double GENTLE_SHARE_DOUBLES_AT_MS = 30;
 static const double GENTLE_LIKENESS = 0.85;
 static const double MOST_CREDIT_MS = 50;
+/* In music only a rest that is this quiet is cut or drawn out. */
+static const double MUSIC_REST_DB = -70;
 
 /* Decodes ahead, as far as packets follow on from each other. */
 static bool have_pending(SvVoice *voice, size_t length) {
@@ -48,7 +50,9 @@ static double level_of(const SvTrack *track, size_t length) {
 }
 
 static bool is_quiet(const SvVoice *voice, size_t length) {
-  return sv_pauses_is_quiet(&voice->pace.pauses, level_of(&voice->source.track, length));
+  double level_db = level_of(&voice->source.track, length);
+  return sv_intake_plays_music(&voice->intake) ? level_db <= MUSIC_REST_DB
+                                               : sv_pauses_is_quiet(&voice->pace.pauses, level_db);
 }
 
 static SvTime cut(SvVoice *voice, size_t length, size_t overlap) {
@@ -167,10 +171,14 @@ void sv_pace_steer(SvVoice *voice, SvTime now) {
   pace->off_target = close_enough ? 0 : pace->off_target + block;
   pace->hurrying = voice->intake.settings.estimator->waits &&
                    sv_in_ms(surplus) > (pace->hurrying ? HURRY_TO_MS : HURRY_FROM_MS);
+  bool music = sv_intake_plays_music(&voice->intake);
+  if (music)
+    sv_glide_steer(&voice->glide, off_target, block);
   if (close_enough || (off_target > 0 && surplus <= 0))
     return;
   if (!is_deep_in_pause(voice, surplus, length)) {
-    steer_in_speech(voice, surplus, block);
+    if (!music)
+      steer_in_speech(voice, surplus, block);
     return;
   }
   pace->off_target = 0;

@@ -1,5 +1,6 @@
 #include "playout/voice/voice.h"
 
+#include "playout/emodel.h"
 #include "playout/voice/pace.h"
 
 /* At first a gap is filled in short blocks, so that a late packet need not wait for a long one. */
@@ -17,6 +18,7 @@ void sv_voice_init(SvVoice *self) {
 void sv_voice_clear(SvVoice *self) {
   sv_intake_clear(&self->intake);
   sv_source_clear(&self->source);
+  sv_glide_clear(&self->glide);
 }
 
 bool sv_voice_is_empty(const SvVoice *self) {
@@ -40,6 +42,8 @@ static void play_head(SvVoice *self, SvTime now, SvJoin join) {
   SvTime offset = now - first.time;
   if (self->source.filling)
     sv_cursor_count_gap(&self->cursor, &self->intake, &first, offset);
+  if (sv_cursor_gap(&self->cursor, packet) == SV_GAP_PAUSE)
+    sv_recent_excuse_gap(&self->recent);
   self->intake.stats.recovered += join.redundancy > 0;
   join.follows_on =
       !packet->restarts && packet->time - join.redundancy <= self->cursor.end + ON_TIME;
@@ -111,6 +115,7 @@ static SvBlock render_gap(SvVoice *self, SvTime now, SvTime wait) {
   bool young = now - (self->cursor.end + self->cursor.offset) < SHORT_BLOCKS_FOR;
   size_t length = sv_track_length_of(track, MIN(wait, young ? SHORT_BLOCK : SV_VOICE_BLOCK));
   sv_source_fill(&self->source, length, self->cursor.silent);
+  sv_recent_add(&self->recent, sv_track_duration_of(track, length), !self->cursor.silent);
   if (self->cursor.silent)
     self->pace.pause += sv_track_duration_of(track, length);
   return take_block(track, length);
@@ -120,11 +125,12 @@ static SvBlock play_pending(SvVoice *self) {
   SvTrack *track = &self->source.track;
   size_t length = MIN(sv_track_pending(track), sv_track_length_of(track, SV_VOICE_BLOCK));
   sv_pace_listen(self, length);
+  sv_recent_add(&self->recent, sv_track_duration_of(track, length), false);
   sv_intake_count_played(&self->intake, sv_track_duration_of(track, length), self->cursor.offset);
   return take_block(track, length);
 }
 
-SvBlock sv_voice_render(SvVoice *self, SvTime now) {
+static SvBlock render(SvVoice *self, SvTime now) {
   SvTrack *track = &self->source.track;
   SvTime wait = find_audio(self, now);
   if (wait > 0)
@@ -139,4 +145,25 @@ SvBlock sv_voice_render(SvVoice *self, SvTime now) {
     block.duration = sv_track_duration_of(track, block.length);
   }
   return block;
+}
+
+SvBlock sv_voice_render(SvVoice *self, SvTime now) {
+  SvBlock block = render(self, now);
+  if (!block.samples || !sv_intake_plays_music(&self->intake))
+    return block;
+  block.length = sv_glide_run(&self->glide, block.samples, block.length, block.channels);
+  block.samples = self->glide.out;
+  block.duration = sv_track_duration_of(&self->source.track, block.length);
+  return block;
+}
+
+bool sv_voice_rate_recent(const SvVoice *self, double *loss, double *mos) {
+  const SvIntake *intake = &self->intake;
+  if (!self->cursor.started || intake->ended)
+    return false;
+  SvTime one_way = MAX(intake->latest.round_trip, 0) / 2;
+  *loss = sv_recent_loss(&self->recent);
+  *mos = sv_emodel_mos(
+      sv_emodel_rating(one_way + intake->latest.duration + intake->stats.delay, *loss));
+  return true;
 }

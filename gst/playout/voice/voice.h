@@ -3,6 +3,8 @@
 
 #include "playout/cursor.h"
 #include "playout/pauses.h"
+#include "playout/voice/glide.h"
+#include "playout/voice/recent.h"
 #include "playout/voice/source.h"
 
 #define SV_VOICE_BLOCK (10 * SV_MS) /* the step of steering; up to two are rendered at once */
@@ -22,6 +24,8 @@ typedef struct {
   SvCursor cursor;
   SvSource source;
   SvPace pace;
+  SvGlide glide;
+  SvRecent recent;
 } SvVoice;
 
 typedef struct {
@@ -37,6 +41,10 @@ void sv_voice_clear(SvVoice *voice);
 /* The audio that starts at `now`. Call again at its end. Blocks end where packets do, so that no
  * packet is needed before its time. */
 SvBlock sv_voice_render(SvVoice *voice, SvTime now);
+
+/* The share of the last two seconds that was concealed or dead air, and the MOS that is estimated
+ * from it. False before the first packet, and after the sender has finished. */
+bool sv_voice_rate_recent(const SvVoice *voice, double *loss, double *mos);
 
 /* Whether all that has come in has been rendered. */
 bool sv_voice_is_empty(const SvVoice *voice);

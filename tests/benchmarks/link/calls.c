@@ -17,9 +17,11 @@
 #include "elements/elements.h"
 
 #define RTP "media=audio,encoding-name=PCMU,clock-rate=8000,payload=0,ssrc=(uint)7"
+/* It waits for the clock, as a sound card's does. */
+#define SINK "fakesink sync=true async=false"
 
 /* The warm-up is longer than a key's life, so that memory has settled. */
-enum { RATE = 50, PAYLOAD = 160, MOST_STREAMS = 1000, WARM_UP_S = 8, MEASURED_S = 30 };
+enum { RATE = 50, PAYLOAD = 160, MOST_STREAMS = 1000, WARM_UP_S = 8, MEASURED_S = 20 };
 
 typedef enum { OURS, STOCK, BARE } Stack;
 
@@ -82,17 +84,16 @@ static char *describe_sender(const Plan *plan, int sender) {
 static char *describe_receiver(const Plan *plan, int stream) {
   int media = plan->ports[2 * stream], control = plan->ports[2 * stream + 1];
   if (plan->stack == BARE)
-    return g_strdup_printf("udpsrc address=127.0.0.1 port=%d ! fakesink name=playout async=false",
-                           media);
+    return g_strdup_printf("udpsrc address=127.0.0.1 port=%d ! " SINK " name=playout", media);
   if (plan->stack == OURS)
     return g_strdup_printf(
         "boatchannel name=channel address=127.0.0.1 port=%d udpsrc address=127.0.0.1 port=%d "
-        "! boatdec ! adaptiveplayout name=playout ! fakesink async=false",
+        "! boatdec ! adaptiveplayout name=playout ! " SINK,
         control, media);
   return g_strdup_printf("udpsrc address=127.0.0.1 port=%d caps=\"application/x-srtp," RTP
                          ",srtp-key=(buffer)%.60s,srtp-cipher=aes-128-icm,srtp-auth=hmac-sha1-80,"
                          "srtcp-cipher=aes-128-icm,srtcp-auth=hmac-sha1-80\" ! srtpdec "
-                         "! rtpjitterbuffer name=playout ! fakesink async=false",
+                         "! rtpjitterbuffer name=playout ! " SINK,
                          media, plan->key);
 }
 

@@ -205,19 +205,6 @@ static void delay_stays_within_its_limits(gconstpointer data) {
   assert_between(call_measure_delay(call), 78, 120 + 20);
 }
 
-static void a_stall_of_the_hosts_own_is_not_blamed_on_the_path(void) {
-  for (int excused = 0; excused <= 1; excused++) {
-    g_autoptr(Call) call = call_new(SCHEDULER, PCMU);
-    call_speak(call, 3 * S);
-    for (int stall = 0; stall < 10; stall++) {
-      call->blocked_until = call->now + 100 * SV_MS;
-      call->intake->excused_until = excused ? call->blocked_until + 1 : 0;
-      call_speak(call, S);
-    }
-    assert_between(sv_in_ms(call->intake->target), excused ? 20 : 100, excused ? 20 : 140);
-  }
-}
-
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   add_for_both("clean-path-is-left-alone", clean_path_is_left_alone);
@@ -234,7 +221,5 @@ int main(int argc, char **argv) {
                smoothness_trades_delay_for_interruptions);
   add_for_both("every-algorithm-covers-light-jitter", every_algorithm_covers_light_jitter);
   add_for_both("delay-stays-within-its-limits", delay_stays_within_its_limits);
-  g_test_add_func("/scheduler/a-stall-of-the-hosts-own-is-not-blamed-on-the-path",
-                  a_stall_of_the_hosts_own_is_not_blamed_on_the_path);
   return g_test_run();
 }

@@ -124,6 +124,48 @@ static void standing_timestamps_add_no_delay(gconstpointer data) {
   }
 }
 
+/* As opusenc does behind a valve. */
+static void a_stale_packet_after_a_pause_adds_no_delay(gconstpointer data) {
+  static const int pauses_ms[] = {300, 1000, 6000, 600000};
+  for (size_t i = 0; i < 2 * G_N_ELEMENTS(pauses_ms); i++) {
+    g_autoptr(Call) call = call_new(PLAYER_OF(data), i % 2 ? OPUS : PCMU);
+    SvTime pause = pauses_ms[i / 2] * SV_MS;
+    uint8_t payload[TALKER_MOST_BYTES];
+    call_hum(call, SOFT, 2 * S);
+    uint32_t stale = call->timestamp;
+    call_suppress(call, pause);
+    call_send(call, call->payload_type, stale, payload, talker_encode(call, SOFT, payload), SOFT);
+    SvTime start = call->now;
+    call_hum(call, LOUD, S);
+    assert_between(sv_in_ms(call->first_loud - start), 0, 60);
+    assert_between(sv_in_ms(call_hang_up(call).target), 0, 30);
+    assert_between(sv_in_ms(call->heard[LOUD]), 960, 1040);
+  }
+}
+
+static void an_unknown_payload_type_is_never_sound(gconstpointer data) {
+  enum { SAMPLES = 97, NOISE = 98 };
+  static const uint8_t noise[] = {0x70, 0x7f, 0x7f, 0x7f, 0x7f, 0x7f, 0x7f, 0x7f, 0x7f, 0x7f};
+  for (int named = 0; named <= 1; named++) {
+    g_autoptr(Call) call = call_new(PLAYER_OF(data), L16);
+    SvAudioFormat format;
+    uint8_t payload[TALKER_MOST_BYTES];
+    sv_audio_format_init(&format, &sv_l16_decoder, call->rate, 1);
+    sv_payloads_name(&call->intake->payloads, &format, named ? SAMPLES : -1);
+    call->payload_type = SAMPLES;
+    for (int i = 0; i < 3; i++) {
+      call_send(call, NOISE, call->timestamp, noise, sizeof noise, LOUD);
+      call_suppress(call, 200 * SV_MS);
+      call_hum(call, SOFT, S);
+      call_send(call, NOISE, call->timestamp, payload, talker_encode(call, LOUD, payload), LOUD);
+      call_suppress(call, FRAME);
+    }
+    call_hang_up(call);
+    g_assert_cmpint(call->heard[LOUD], ==, 0);
+    assert_between(call_heard_ms(call), 2950, 3300);
+  }
+}
+
 static void comfort_noise_fills_the_pause(gconstpointer data) {
   static const uint8_t minus_26_dbov[] = {26, 100, 140};
   g_autoptr(Call) call = call_new(PLAYER_OF(data), PCMU);
@@ -306,6 +348,9 @@ int main(int argc, char **argv) {
   add_for_both("dtx-is-no-loss", dtx_is_no_loss);
   add_for_both("unmarked-silence-keeps-its-length", unmarked_silence_keeps_its_length);
   add_for_both("standing-timestamps-add-no-delay", standing_timestamps_add_no_delay);
+  add_for_both("a-stale-packet-after-a-pause-adds-no-delay",
+               a_stale_packet_after_a_pause_adds_no_delay);
+  add_for_both("an-unknown-payload-type-is-never-sound", an_unknown_payload_type_is_never_sound);
   add_for_both("comfort-noise-fills-the-pause", comfort_noise_fills_the_pause);
   add_for_both("a-hang-up-ends-noise-and-concealment", a_hang_up_ends_noise_and_concealment);
   add_for_both("key-presses-are-no-loss", key_presses_are_no_loss);
