@@ -1,8 +1,12 @@
 #include "core/rtp.h"
 
+#include <string.h>
+
 #include "core/bytes.h"
 
 enum { VERSION_BITS = 0xc0, VERSION_2 = 0x80, PADDING = 0x20, EXTENSION = 0x10, CSRC_COUNT = 0x0f };
+/* RFC 8285's one-byte form: one word follows, and in it one byte under the id 1. */
+static const uint8_t level_prefix[] = {0xbe, 0xde, 0, 1, 0x10};
 
 size_t sv_rtp_header_size(const uint8_t *packet, size_t size) {
   if (size < SV_RTP_FIXED_HEADER || (packet[0] & VERSION_BITS) != VERSION_2)
@@ -40,4 +44,20 @@ bool sv_rtp_parse(const uint8_t *packet, size_t size, SvRtpHeader *header) {
 bool sv_is_rtcp(const uint8_t *packet, size_t size) {
   return size >= 8 && (packet[0] & VERSION_BITS) == VERSION_2 && packet[1] >= 192 &&
          packet[1] <= 223;
+}
+
+void sv_rtp_write_level(uint8_t packet[SV_RTP_FIXED_HEADER + SV_RTP_LEVEL_SIZE], uint8_t level) {
+  uint8_t *extension = packet + SV_RTP_FIXED_HEADER;
+  packet[0] |= EXTENSION;
+  memset(extension, 0, SV_RTP_LEVEL_SIZE);
+  memcpy(extension, level_prefix, sizeof level_prefix);
+  extension[sizeof level_prefix] = level & SV_RTP_SILENT_LEVEL;
+}
+
+int sv_rtp_read_level(const uint8_t *packet, const SvRtpHeader *header) {
+  const uint8_t *extension = packet + SV_RTP_FIXED_HEADER;
+  if ((packet[0] & CSRC_COUNT) || header->header_size != SV_RTP_FIXED_HEADER + SV_RTP_LEVEL_SIZE ||
+      memcmp(extension, level_prefix, sizeof level_prefix) != 0)
+    return -1;
+  return extension[sizeof level_prefix] & SV_RTP_SILENT_LEVEL;
 }

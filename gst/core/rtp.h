@@ -24,3 +24,13 @@ bool sv_rtp_parse(const uint8_t *packet, size_t size, SvRtpHeader *header);
 
 /* Tells RTCP from RTP by the packet type, as RFC 5761 does. */
 bool sv_is_rtcp(const uint8_t *packet, size_t size);
+
+/* The audio level of RFC 6464, as the only element of a header extension, under the id 1. It counts
+ * dB below full scale, so 127 is silence. */
+#define SV_RTP_LEVEL_SIZE 8
+#define SV_RTP_SILENT_LEVEL 127
+
+/* `packet` has a fixed header and no more. The extension goes in the bytes after it. */
+void sv_rtp_write_level(uint8_t packet[SV_RTP_FIXED_HEADER + SV_RTP_LEVEL_SIZE], uint8_t level);
+/* -1 if the packet, which has been parsed, has none. */
+int sv_rtp_read_level(const uint8_t *packet, const SvRtpHeader *header);

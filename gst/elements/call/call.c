@@ -14,14 +14,14 @@
 G_DEFINE_FINAL_TYPE(GstSecureCall, sv_secure_call, GST_TYPE_BIN)
 
 const char *const sv_call_factories[SV_CALL_PARTS] = {
-    "audioconvert", "audioresample", "boatenc",       "boatchannel",  "boatdec",
-    "voiceplayout", "capsfilter",    "audioresample", "audioconvert",
+    "queue",   "audioresample", "boatenc",       "boatchannel",
+    "boatdec", "voiceplayout",  "audioresample", "audioconvert",
 };
 
 /* An application's search by name looks inside bins, so these keep clear of likely ones. */
 static const char *const part_names[SV_CALL_PARTS] = {
-    "call-in-convert", "call-in-resample", "call-seal",         "call-channel",     "call-open",
-    "call-playout",    "call-mono",        "call-out-resample", "call-out-convert",
+    "call-in",   "call-in-resample", "call-seal",         "call-channel",
+    "call-open", "call-playout",     "call-out-resample", "call-out-convert",
 };
 
 static GstFlowReturn take_input(GstPad *pad, GstObject *parent, GstBuffer *buffer) {
@@ -37,21 +37,13 @@ static GstFlowReturn give_output(GstPad *pad, GstObject *parent, GstBuffer *buff
   return flow == GST_FLOW_NOT_LINKED ? GST_FLOW_OK : flow;
 }
 
-static GstPadProbeReturn mute(GstPad *pad G_GNUC_UNUSED, GstPadProbeInfo *info, gpointer call) {
-  if (g_atomic_int_get(&SV_SECURE_CALL(call)->mute)) {
-    info->data = gst_buffer_make_writable(info->data);
-    gst_buffer_memset(info->data, 0, 0, gst_buffer_get_size(info->data));
-  }
-  return GST_PAD_PROBE_OK;
-}
-
 static void link_pads(GstElement *from, const char *source, GstElement *to, const char *sink) {
   gst_element_link_pads_full(from, source, to, sink, GST_PAD_LINK_CHECK_NOTHING);
 }
 
 static gboolean replace_coder(GstSecureCall *self, GError **error) {
   GST_OBJECT_LOCK(self);
-  SvCoderSettings settings = self->settings;
+  SvCoderSettings settings = sv_coder_settings_complete(self->settings);
   GstElement *old = g_steal_pointer(&self->coder);
   GST_OBJECT_UNLOCK(self);
   if (old) {
@@ -61,6 +53,10 @@ static gboolean replace_coder(GstSecureCall *self, GError **error) {
   GstElement *coder = sv_coder_new(&settings, error);
   if (!coder)
     return FALSE;
+  self->tags.music = settings.profile == SV_CODER_MUSIC;
+  g_object_set(self->parts[SV_CALL_PLAYOUT], "music", self->tags.music, NULL);
+  sv_call_input_configure(self->tags.input, settings.input_channel, settings.channels,
+                          &self->hang_up.over);
   gst_bin_add(GST_BIN(self), coder);
   link_pads(self->parts[SV_CALL_IN_RESAMPLE], "src", coder, "sink");
   link_pads(coder, "src", self->parts[SV_CALL_SEAL], "sink");
@@ -72,7 +68,7 @@ static gboolean replace_coder(GstSecureCall *self, GError **error) {
 
 static gboolean start(GstSecureCall *self) {
   g_autoptr(GError) error = NULL;
-  for (int part = 0; part < SV_CALL_PARTS && !error; part++)
+  for (int part = SV_CALL_PARTS - 1; part >= 0 && !error; part--)
     if (!self->parts[part])
       sv_set_missing_element(&error, sv_call_factories[part]);
   sv_hang_up_start(&self->hang_up);
@@ -129,12 +125,6 @@ static void handle_message(GstBin *bin, GstMessage *message) {
     sv_hang_up_take_notice(&self->hang_up, reason);
 }
 
-static gboolean set_secret(GstSecureCall *self, const char *kind, GBytes *content) {
-  gboolean taken = FALSE;
-  g_signal_emit_by_name(self->parts[SV_CALL_CHANNEL], "set-secret", kind, content, &taken);
-  return taken;
-}
-
 static GstPad *add_ghost(GstSecureCall *self, const char *name) {
   GstPad *pad = gst_ghost_pad_new_no_target_from_template(
       name, gst_element_get_pad_template(GST_ELEMENT(self), name));
@@ -144,8 +134,6 @@ static GstPad *add_ghost(GstSecureCall *self, const char *name) {
 
 static void connect_parts(GstSecureCall *self) {
   GstElement **parts = self->parts;
-  g_autoptr(GstCaps) mono = gst_caps_new_simple("audio/x-raw", "channels", G_TYPE_INT, 1, NULL);
-  g_object_set(parts[SV_CALL_MONO], "caps", mono, NULL);
   for (int part = 1; part < SV_CALL_PARTS; part++)
     if (part != SV_CALL_SEAL)
       link_pads(parts[part - 1], part - 1 == SV_CALL_CHANNEL ? "src_0" : "src", parts[part],
@@ -153,13 +141,13 @@ static void connect_parts(GstSecureCall *self) {
 
   g_autoptr(GstPad) first = gst_element_get_static_pad(parts[0], "sink");
   g_autoptr(GstPad) last = gst_element_get_static_pad(parts[SV_CALL_PARTS - 1], "src");
-  g_autoptr(GstPad) speech = gst_element_get_static_pad(parts[SV_CALL_IN_RESAMPLE], "src");
   g_autoptr(GstPad) output = GST_PAD(gst_proxy_pad_get_internal(GST_PROXY_PAD(self->source)));
   gst_ghost_pad_set_target(GST_GHOST_PAD(self->sink), first);
   gst_ghost_pad_set_target(GST_GHOST_PAD(self->source), last);
   gst_pad_set_chain_function(self->sink, take_input);
   gst_pad_set_chain_function(output, give_output);
-  gst_pad_add_probe(speech, GST_PAD_PROBE_TYPE_BUFFER, mute, self, NULL);
+  sv_call_tags_watch(&self->tags, SV_CALL_INPUT(parts[SV_CALL_IN]), parts[SV_CALL_SEAL],
+                     parts[SV_CALL_CHANNEL]);
 }
 
 /* Both halves always exist. An unlinked one carries no sound, but still its end's hang-up. */
@@ -169,7 +157,9 @@ static void sv_secure_call_init(GstSecureCall *self) {
   self->sink = add_ghost(self, "sink");
   self->source = add_ghost(self, "src");
   for (int part = 0; part < SV_CALL_PARTS; part++) {
-    self->parts[part] = gst_element_factory_make(sv_call_factories[part], part_names[part]);
+    self->parts[part] = part == SV_CALL_IN
+                            ? sv_call_input_new(part_names[part])
+                            : gst_element_factory_make(sv_call_factories[part], part_names[part]);
     complete &= self->parts[part] && gst_bin_add(GST_BIN(self), self->parts[part]);
   }
   sv_hang_up_init(&self->hang_up, GST_ELEMENT(self), self->sink);
@@ -194,14 +184,6 @@ static void sv_secure_call_class_init(GstSecureCallClass *klass) {
   element_class->send_event = send_event;
   GST_BIN_CLASS(klass)->handle_message = handle_message;
   sv_call_install_properties(G_OBJECT_CLASS(klass));
-  /**
-   * GstSecureCall::set-secret:
-   *
-   * As GstBoatChannel::set-secret.
-   */
-  g_signal_new_class_handler("set-secret", SV_TYPE_SECURE_CALL, G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION,
-                             G_CALLBACK(set_secret), NULL, NULL, NULL, G_TYPE_BOOLEAN, 2,
-                             G_TYPE_STRING, G_TYPE_BYTES);
   gst_element_class_add_static_pad_template(element_class, &pads[0]);
   gst_element_class_add_static_pad_template(element_class, &pads[1]);
   gst_element_class_set_static_metadata(element_class, "Secure call", "Source/Sink/Network/Audio",

@@ -5,12 +5,16 @@
 #include "core/limits.h"
 #include "core/text.h"
 #include "elements/call/encoders.h"
+#include "elements/call/pads.h"
 
 #define ENCODER "call-encoder"
 #define RATE_CONTROL "call-ratecontrol"
 #define CODEC "securevoice-codec"
 /* Of 10. From 2 on the encoder takes nearly twice the CPU, for at most 0.12 more of PESQ. */
 #define OPUS_COMPLEXITY 1
+#define OPUS_MUSIC_COMPLEXITY 10
+/* Given less for a frame, libopus sends a packet with no audio in it. */
+#define LEAST_OPUS_FRAME_BITS 24
 
 typedef struct {
   const char *name, *description;
@@ -22,13 +26,18 @@ typedef struct {
 
 /* A constant rate and no silence suppression, so that packet sizes do not follow speech. */
 static void set_up_opus(GstElement *encoder, const SvCoderSettings *settings) {
-  g_object_set(encoder, "frame-size", settings->frame_size, "inband-fec", TRUE, "dtx", FALSE, NULL);
-  g_object_set(encoder, "complexity", OPUS_COMPLEXITY, NULL);
+  /* FEC is part of the speech layer, so under loss it would turn music into speech. */
+  gboolean music = settings->profile == SV_CODER_MUSIC;
+  g_object_set(encoder, "frame-size", settings->frame_size, "inband-fec", !music, "dtx", FALSE,
+               NULL);
+  g_object_set(encoder, "complexity", music ? OPUS_MUSIC_COMPLEXITY : OPUS_COMPLEXITY, NULL);
   gst_util_set_object_arg(G_OBJECT(encoder), "bitrate-type", "cbr");
   gst_util_set_object_arg(G_OBJECT(encoder), "bandwidth", "auto");
   /* Opus's speech layer needs 10 ms. Without it the encoder can look 4 ms less ahead. */
   gst_util_set_object_arg(G_OBJECT(encoder), "audio-type",
-                          settings->frame_size < 10 ? "restricted-lowdelay" : "voice");
+                          settings->frame_size < 10 ? "restricted-lowdelay"
+                          : music                   ? "generic"
+                                                    : "voice");
 }
 
 static const Codec codecs[] = {
@@ -58,6 +67,15 @@ GType sv_coder_codec_type(void) {
   return type;
 }
 
+SvCoderSettings sv_coder_settings_complete(SvCoderSettings settings) {
+  gboolean music = settings.profile == SV_CODER_MUSIC;
+  if (!settings.bitrate)
+    settings.bitrate = music ? 128000 : 32000;
+  if (!settings.channels)
+    settings.channels = music ? 2 : 1;
+  return settings;
+}
+
 void sv_set_missing_element(GError **error, const char *factory) {
   g_set_error(error, GST_CORE_ERROR, GST_CORE_ERROR_MISSING_PLUGIN,
               "The element %s is missing. Install GStreamer's base and good plugins.", factory);
@@ -78,22 +96,31 @@ static GstClockTime frame_duration(const SvCoderSettings *settings) {
   return settings->frame_size == 2 ? 2500 * GST_USECOND : settings->frame_size * GST_MSECOND;
 }
 
+static gboolean is_opus(const Codec *codec) {
+  return codec->set_up == set_up_opus;
+}
+
+static int least_bitrate(const Codec *codec, const SvCoderSettings *settings) {
+  int audible = (int)(LEAST_OPUS_FRAME_BITS * GST_SECOND / frame_duration(settings));
+  return is_opus(codec) ? MAX(codec->least, audible) : codec->least;
+}
+
 static int most_bitrate(const Codec *codec, const SvCoderSettings *settings) {
   return (int)MIN((guint64)codec->most,
                   SV_MAX_CALL_FRAME * 8 * GST_SECOND / frame_duration(settings));
 }
 
 static gboolean check(const Codec *codec, const SvCoderSettings *settings, GError **error) {
-  int most = most_bitrate(codec, settings);
-  if (has_rates(codec) && (settings->bitrate < codec->least || settings->bitrate > most))
+  int least = least_bitrate(codec, settings), most = most_bitrate(codec, settings);
+  if (!is_opus(codec) && (settings->channels > 1 || settings->profile == SV_CODER_MUSIC))
+    return sv_fail(
+        error,
+        "codec=%s carries speech in one channel. channels=2 and profile=music need codec=opus.",
+        codec->name);
+  if (has_rates(codec) && (settings->bitrate < least || settings->bitrate > most))
     return sv_fail(error, "bitrate is %d, and codec=%s takes from %d to %d at this frame-size.",
-                   settings->bitrate, codec->name, codec->least, most);
+                   settings->bitrate, codec->name, least, most);
   return TRUE;
-}
-
-static void add_ghost(GstElement *bin, GstElement *child, const char *name) {
-  g_autoptr(GstPad) pad = gst_element_get_static_pad(child, name);
-  gst_element_add_pad(bin, gst_ghost_pad_new(name, pad));
 }
 
 /* Appends `next`, which may be NULL after a failure. */
@@ -104,15 +131,16 @@ static gboolean append(GstElement *bin, GstElement **last, GstElement *next) {
   if (*last)
     gst_element_link_pads_full(*last, "src", next, "sink", GST_PAD_LINK_CHECK_NOTHING);
   else
-    add_ghost(bin, next, "sink");
+    sv_add_ghost_pad(bin, next, "sink");
   *last = next;
   return TRUE;
 }
 
 /* G.711 and DVI4 would take other rates too, and then have other bitrates. */
-static void restrict_input(GstElement *filter, const Codec *codec) {
-  g_autoptr(GstCaps) caps = gst_caps_new_simple("audio/x-raw", "format", G_TYPE_STRING,
-                                                GST_AUDIO_NE(S16), "channels", G_TYPE_INT, 1, NULL);
+static void restrict_input(GstElement *filter, const Codec *codec, guint channels) {
+  g_autoptr(GstCaps) caps =
+      gst_caps_new_simple("audio/x-raw", "format", G_TYPE_STRING, GST_AUDIO_NE(S16), "channels",
+                          G_TYPE_INT, (int)channels, NULL);
   if (codec->encoder && !has_rates(codec))
     gst_caps_set_simple(caps, "rate", G_TYPE_INT, 8000, NULL);
   g_object_set(filter, "caps", caps, NULL);
@@ -123,7 +151,7 @@ static gboolean fill(GstElement *bin, const Codec *codec, const SvCoderSettings 
   GstElement *last = NULL;
   if (!append(bin, &last, make("capsfilter", "call-format", error)))
     return FALSE;
-  restrict_input(last, codec);
+  restrict_input(last, codec, settings->channels);
   if (!append(bin, &last,
               codec->encoder ? make(codec->encoder, ENCODER, error)
                              : g_object_new(codec->encoder_type(), "name", ENCODER, NULL)))
@@ -136,7 +164,7 @@ static gboolean fill(GstElement *bin, const Codec *codec, const SvCoderSettings 
   g_object_set(last, "min-ptime", duration, "max-ptime", duration, NULL);
   if (has_rates(codec) && !append(bin, &last, make("ratecontrol", RATE_CONTROL, error)))
     return FALSE;
-  add_ghost(bin, last, "src");
+  sv_add_ghost_pad(bin, last, "src");
   return TRUE;
 }
 
@@ -160,8 +188,9 @@ void sv_coder_set_rate(GstElement *coder, const SvCoderSettings *settings) {
     return;
   g_autoptr(GstElement) encoder = gst_bin_get_by_name(GST_BIN(coder), ENCODER);
   g_autoptr(GstElement) control = gst_bin_get_by_name(GST_BIN(coder), RATE_CONTROL);
-  int most = CLAMP(settings->bitrate, codec->least, most_bitrate(codec, settings));
-  int least = settings->rate == SV_CODER_FIXED ? most : MIN(MAX(codec->least, 6000), most);
+  int floor = least_bitrate(codec, settings);
+  int most = CLAMP(settings->bitrate, floor, most_bitrate(codec, settings));
+  int least = settings->rate == SV_CODER_FIXED ? most : MIN(MAX(floor, 6000), most);
   /* Even a fixed rate needs ratecontrol, for the loss that sizes Opus's FEC. */
   g_object_set(control, "min-bitrate", least, "max-bitrate", most, "set-loss-percentage", TRUE,
                NULL);

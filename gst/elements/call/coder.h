@@ -5,15 +5,22 @@
 #include <gst/gst.h>
 
 typedef enum { SV_CODER_ADAPTIVE, SV_CODER_BOAT, SV_CODER_FIXED } SvCoderRate;
+typedef enum { SV_CODER_VOICE, SV_CODER_MUSIC } SvCoderProfile;
 
 typedef struct {
   int codec;      /* a value of sv_coder_codec_type() */
   int frame_size; /* in ms, with 2 for 2.5 as on opusenc */
-  int bitrate;
   SvCoderRate rate;
+  SvCoderProfile profile;
+  int bitrate;    /* 0 for the profile's */
+  guint channels; /* likewise */
+  guint input_channel;
 } SvCoderSettings;
 
-#define SV_CODER_DEFAULTS ((SvCoderSettings){.frame_size = 20, .bitrate = 32000})
+#define SV_CODER_DEFAULTS ((SvCoderSettings){.frame_size = 20})
+
+/* Fills in what is left to the profile. The functions below need that done. */
+SvCoderSettings sv_coder_settings_complete(SvCoderSettings settings);
 
 GType sv_coder_codec_type(void);
 

@@ -1,5 +1,9 @@
 #include "elements/call/hang_up.h"
 
+#include "elements/call/debug.h"
+#include "elements/call/pads.h"
+#include "elements/call/timing.h"
+
 /* In the caps that reach the peer: this stream has an end of its own, so wait for it. */
 #define RECORDING "securevoice-recording"
 /* The peer answers a hang-up with its own, and would wait a second for an ack if we had left. */
@@ -21,6 +25,8 @@ static void end_both_directions(GstElement *call G_GNUC_UNUSED, gpointer data) {
 static void end(SvHangUp *self) {
   if (self->over)
     return;
+  GST_INFO_OBJECT(self->call, "the call is over (this end hung up: %d, the peer did: %d)",
+                  self->hung_up, self->peer_hung_up);
   g_atomic_int_set(&self->over, TRUE);
   gst_element_call_async(self->call, end_both_directions, self, NULL);
 }
@@ -53,30 +59,14 @@ void sv_hang_up_take_notice(SvHangUp *self, const char *reason) {
   decide(self);
 }
 
-static gboolean is_recording(GstPad *input) {
-  g_autoptr(GstQuery) query = gst_query_new_latency();
-  gboolean live = FALSE;
-  gint64 length;
-  if (gst_pad_peer_query(input, query))
-    gst_query_parse_latency(query, &live, NULL, NULL);
-  return !live && ((gst_pad_peer_query_duration(input, GST_FORMAT_TIME, &length) && length > 0) ||
-                   (gst_pad_peer_query_duration(input, GST_FORMAT_BYTES, &length) && length > 0));
-}
-
 static GstPadProbeReturn on_plain_event(GstPad *pad G_GNUC_UNUSED, GstPadProbeInfo *info,
                                         gpointer data) {
   SvHangUp *self = data;
   if (GST_EVENT_TYPE(info->data) != GST_EVENT_CAPS)
     return GST_PAD_PROBE_OK;
-  gboolean recording = is_recording(self->input);
-  if (recording) {
-    GstCaps *caps;
-    gst_event_parse_caps(info->data, &caps);
-    g_autoptr(GstCaps) marked = gst_caps_copy(caps);
-    gst_caps_set_simple(marked, RECORDING, G_TYPE_BOOLEAN, TRUE, NULL);
-    gst_event_unref(info->data);
-    info->data = gst_event_new_caps(marked);
-  }
+  gboolean recording = sv_is_fed_a_recording(self->input);
+  if (recording)
+    sv_add_to_caps_event((GstEvent **)&info->data, RECORDING, G_TYPE_BOOLEAN, TRUE, NULL);
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
   self->plays_recording = recording;
   return GST_PAD_PROBE_OK;

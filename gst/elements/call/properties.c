@@ -1,5 +1,7 @@
 /* The bin's own properties, and those that it passes on to its children. */
+#include "codecs/input/fold.h"
 #include "core/limits.h"
+#include "elements/call/borrow.h"
 #include "elements/call/call.h"
 
 enum {
@@ -7,6 +9,9 @@ enum {
   PROP_BITRATE,
   PROP_FRAME_SIZE,
   PROP_RATE_CONTROL,
+  PROP_PROFILE,
+  PROP_CHANNELS,
+  PROP_INPUT_CHANNEL,
   PROP_MUTE,
   PROP_STATS,
   /* The id of a borrowed property is this, plus IDS_PER_PART for each part before its own. */
@@ -21,7 +26,7 @@ static SvCallPart lender_of(guint id) {
 static GstElement *ref_coder(GstSecureCall *self, SvCoderSettings *settings) {
   GST_OBJECT_LOCK(self);
   GstElement *coder = self->coder ? gst_object_ref(self->coder) : NULL;
-  *settings = self->settings;
+  *settings = sv_coder_settings_complete(self->settings);
   GST_OBJECT_UNLOCK(self);
   return coder;
 }
@@ -34,6 +39,12 @@ static void set_setting(GstSecureCall *self, guint id, const GValue *value) {
     self->settings.frame_size = g_value_get_enum(value);
   else if (id == PROP_BITRATE)
     self->settings.bitrate = g_value_get_int(value);
+  else if (id == PROP_PROFILE)
+    self->settings.profile = g_value_get_enum(value);
+  else if (id == PROP_CHANNELS)
+    self->settings.channels = g_value_get_uint(value);
+  else if (id == PROP_INPUT_CHANNEL)
+    self->settings.input_channel = g_value_get_uint(value);
   else
     self->settings.rate = g_value_get_enum(value);
   GST_OBJECT_UNLOCK(self);
@@ -47,6 +58,8 @@ static void set_property(GObject *object, guint id, const GValue *value, GParamS
   GstSecureCall *self = SV_SECURE_CALL(object);
   if (id == PROP_MUTE) {
     g_atomic_int_set(&self->mute, g_value_get_boolean(value));
+    if (self->parts[SV_CALL_IN])
+      sv_call_input_set_mute(SV_CALL_INPUT(self->parts[SV_CALL_IN]), g_value_get_boolean(value));
   } else if (id < PROP_BORROWED) {
     set_setting(self, id, value);
   } else {
@@ -75,6 +88,9 @@ static GstStructure *make_stats(GstSecureCall *self, GstElement *coder) {
   gst_structure_set_value(stats, "sent", gst_structure_get_value(encoder, "packets"));
   gst_structure_set(stats, "bitrate", G_TYPE_UINT, coder ? sv_coder_bitrate(coder) : 0, "encoder",
                     GST_TYPE_STRUCTURE, encoder, "decoder", GST_TYPE_STRUCTURE, decoder, NULL);
+  if (self->parts[SV_CALL_IN])
+    sv_call_input_add_stats(SV_CALL_INPUT(self->parts[SV_CALL_IN]), gst_pad_is_linked(self->sink),
+                            stats);
   return stats;
 }
 
@@ -90,6 +106,12 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
     g_value_set_int(value, settings.bitrate);
   else if (id == PROP_RATE_CONTROL)
     g_value_set_enum(value, settings.rate);
+  else if (id == PROP_PROFILE)
+    g_value_set_enum(value, settings.profile);
+  else if (id == PROP_CHANNELS)
+    g_value_set_uint(value, settings.channels);
+  else if (id == PROP_INPUT_CHANNEL)
+    g_value_set_uint(value, settings.input_channel);
   else if (id == PROP_MUTE)
     g_value_set_boolean(value, g_atomic_int_get(&self->mute));
   else if (id == PROP_STATS)
@@ -98,43 +120,13 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
     g_object_get_property(G_OBJECT(self->parts[lender_of(id)]), spec->name, value);
 }
 
-/* g_param_spec_override() would hide the property from gst-inspect. */
-static GParamSpec *twin_of(GParamSpec *spec) {
-  const char *name = spec->name, *blurb = g_param_spec_get_blurb(spec);
-  GParamFlags flags = spec->flags & ~(G_PARAM_CONSTRUCT | G_PARAM_STATIC_STRINGS);
-  const GValue *usual = g_param_spec_get_default_value(spec);
-#define RANGE(TYPE) G_PARAM_SPEC_##TYPE(spec)->minimum, G_PARAM_SPEC_##TYPE(spec)->maximum
-  switch (G_TYPE_FUNDAMENTAL(spec->value_type)) {
-  case G_TYPE_STRING:
-    return g_param_spec_string(name, NULL, blurb, g_value_get_string(usual), flags);
-  case G_TYPE_BOOLEAN:
-    return g_param_spec_boolean(name, NULL, blurb, g_value_get_boolean(usual), flags);
-  case G_TYPE_ENUM:
-    return g_param_spec_enum(name, NULL, blurb, spec->value_type, g_value_get_enum(usual), flags);
-  case G_TYPE_INT:
-    return g_param_spec_int(name, NULL, blurb, RANGE(INT), g_value_get_int(usual), flags);
-  case G_TYPE_UINT:
-    return g_param_spec_uint(name, NULL, blurb, RANGE(UINT), g_value_get_uint(usual), flags);
-  case G_TYPE_DOUBLE:
-    return g_param_spec_double(name, NULL, blurb, RANGE(DOUBLE), g_value_get_double(usual), flags);
-  default:
-    g_return_val_if_reached(NULL);
-  }
-#undef RANGE
+static GType type_of(SvCallPart part) {
+  g_autoptr(GstElementFactory) factory = gst_element_factory_find(sv_call_factories[part]);
+  return gst_element_factory_get_element_type(factory);
 }
 
-/* All the part's own settings, or only the one named. */
 static void borrow(GObjectClass *object_class, SvCallPart part, const char *only) {
-  g_autoptr(GstElementFactory) factory = gst_element_factory_find(sv_call_factories[part]);
-  GObjectClass *lender = g_type_class_ref(gst_element_factory_get_element_type(factory));
-  guint count;
-  g_autofree GParamSpec **specs = g_object_class_list_properties(lender, &count);
-  for (guint i = 0; i < count; i++)
-    if ((specs[i]->flags & G_PARAM_WRITABLE) && specs[i]->owner_type != GST_TYPE_OBJECT &&
-        (!only || g_str_equal(only, specs[i]->name)))
-      g_object_class_install_property(object_class, PROP_BORROWED + part * IDS_PER_PART + i,
-                                      twin_of(specs[i]));
-  g_type_class_unref(lender);
+  sv_borrow_properties(object_class, type_of(part), PROP_BORROWED + part * IDS_PER_PART, only);
 }
 
 static GParamSpec *choice(const char *name, const char *blurb, GType type, int usual,
@@ -156,10 +148,14 @@ void sv_call_install_properties(GObjectClass *object_class) {
       {SV_CODER_BOAT, "The BoAT paper's law: act on loss, every 5 s", "boat"},
       {SV_CODER_FIXED, "Always send at bitrate", "fixed"},
       {0}};
+  static const GEnumValue profiles[] = {
+      {SV_CODER_VOICE, "Speech, with the least delay", "voice"},
+      {SV_CODER_MUSIC, "Programme sound: stereo Opus at 128 kbit/s, never stretched", "music"},
+      {0}};
   const GParamFlags flags = G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS;
   const GParamFlags at_start = flags | GST_PARAM_MUTABLE_READY;
   const GParamFlags any_time = flags | GST_PARAM_MUTABLE_PLAYING;
-  const SvCoderSettings usual = SV_CODER_DEFAULTS;
+  const SvCoderSettings usual = sv_coder_settings_complete(SV_CODER_DEFAULTS);
   GParamSpec *specs[] = {
       [PROP_CODEC] = choice("codec", "What this end sends; it plays whichever the peer sends",
                             sv_coder_codec_type(), usual.codec, at_start),
@@ -172,12 +168,21 @@ void sv_call_install_properties(GObjectClass *object_class) {
       [PROP_RATE_CONTROL] =
           choice("rate-control", "How opus and wavelet follow a congested path",
                  g_enum_register_static("SvCallRateControl", rate_controls), usual.rate, any_time),
+      [PROP_PROFILE] = choice(
+          "profile", "What this end sends; music changes the defaults of bitrate and channels",
+          g_enum_register_static("SvCallProfile", profiles), usual.profile, at_start),
+      [PROP_CHANNELS] =
+          g_param_spec_uint("channels", NULL, "Channels that this end sends; 2 needs codec=opus", 1,
+                            2, usual.channels, at_start),
+      [PROP_INPUT_CHANNEL] = g_param_spec_uint(
+          "input-channel", NULL, "The one channel of the input to send, from 1; 0 for all of them",
+          0, SV_MAX_INPUT_CHANNELS, 0, at_start),
       [PROP_MUTE] = g_param_spec_boolean(
           "mute", NULL, "Send silence, in packets that look like any others", FALSE, any_time),
       [PROP_STATS] =
           g_param_spec_boxed("stats", NULL,
                              "The fields of boatchannel's and voiceplayout's stats, packets sent, "
-                             "the present bitrate, "
+                             "the present bitrate, the input's state and level, "
                              "and the cipher elements' stats as encoder and decoder",
                              GST_TYPE_STRUCTURE, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS),
   };
@@ -187,5 +192,9 @@ void sv_call_install_properties(GObjectClass *object_class) {
     g_object_class_install_property(object_class, id, specs[id]);
   borrow(object_class, SV_CALL_CHANNEL, NULL);
   borrow(object_class, SV_CALL_SEAL, "suite");
-  borrow(object_class, SV_CALL_PLAYOUT, NULL);
+  /* The settings that both playout elements have. */
+  sv_borrow_properties(object_class, g_type_parent(type_of(SV_CALL_PLAYOUT)),
+                       PROP_BORROWED + SV_CALL_PLAYOUT * IDS_PER_PART, NULL);
+  sv_borrow_actions(SV_TYPE_SECURE_CALL, type_of(SV_CALL_CHANNEL),
+                    G_STRUCT_OFFSET(GstSecureCall, parts[SV_CALL_CHANNEL]));
 }

@@ -1,1 +1,1 @@
-element_tests += [['call/securecall.c']]
+element_tests += [['call/securecall.c', 'call/pair.c'], ['call/sound.c', 'call/pair.c']]

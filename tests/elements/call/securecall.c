@@ -1,119 +1,5 @@
-/* Two securecalls in one pipeline, on loopback. */
 #include "config.h"
-#include "elements/codecs/stages.h"
-#include "elements/key.h"
-#include "free_port.h"
-
-#define KEY "000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f\n"
-#define TONE "audiotestsrc name=mouth is-live=true samplesperbuffer=441"
-#define EAR "audio/x-raw,format=S16LE ! fakesink name=ear"
-enum { LOUD = 2000, BLOCKS = 20 };
-
-typedef struct {
-  GstElement *pipeline, *talker, *listener;
-  GMutex lock;
-  GCond changed;
-  guint loud_blocks, silent_blocks; /* in a row */
-  guint packets, drop_one_in;
-  gsize least_size, most_size;
-} Pair;
-
-static GstPadProbeReturn hear(GstPad *pad G_GNUC_UNUSED, GstPadProbeInfo *info, gpointer data) {
-  Pair *pair = data;
-  GstMapInfo map;
-  int peak = 0;
-  gst_buffer_map(info->data, &map, GST_MAP_READ);
-  for (gsize i = 0; i < map.size / 2; i++)
-    peak = MAX(peak, ABS(((gint16 *)map.data)[i]));
-  gst_buffer_unmap(info->data, &map);
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pair->lock);
-  pair->loud_blocks = peak >= LOUD ? pair->loud_blocks + 1 : 0;
-  pair->silent_blocks = peak < LOUD / 100 ? pair->silent_blocks + 1 : 0;
-  g_cond_signal(&pair->changed);
-  return GST_PAD_PROBE_OK;
-}
-
-static GstPadProbeReturn carry(GstPad *pad G_GNUC_UNUSED, GstPadProbeInfo *info, gpointer data) {
-  Pair *pair = data;
-  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pair->lock);
-  pair->least_size = MIN(pair->least_size, gst_buffer_get_size(info->data));
-  pair->most_size = MAX(pair->most_size, gst_buffer_get_size(info->data));
-  pair->packets++;
-  g_cond_signal(&pair->changed);
-  return pair->drop_one_in && pair->packets % pair->drop_one_in == 0 ? GST_PAD_PROBE_DROP
-                                                                     : GST_PAD_PROBE_OK;
-}
-
-/* The condition is tried at each block and packet, and check's own timeout ends a vain wait. */
-#define WAIT_UNTIL(pair, condition)                                                                \
-  for (g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&(pair)->lock); !(condition);)          \
-  g_cond_wait(&(pair)->changed, &(pair)->lock)
-
-static void probe(GstElement *bin, const char *name, const char *pad_name, GstPadProbeCallback see,
-                  Pair *pair) {
-  g_autoptr(GstElement) element = gst_bin_get_by_name(GST_BIN(bin), name);
-  g_autoptr(GstPad) pad = gst_element_get_static_pad(element, pad_name);
-  gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, see, pair, NULL);
-}
-
-static GstElement *keyed(GstElement *pipeline, const char *name) {
-  GstElement *call = gst_bin_get_by_name(GST_BIN(pipeline), name);
-  give_key(call, KEY);
-  return call;
-}
-
-static void play(Pair *pair) {
-  ck_assert(gst_element_set_state(pair->pipeline, GST_STATE_PLAYING));
-}
-
-static void make_pair(Pair *pair, const char *source, const char *settings) {
-  guint port = free_port();
-  g_autofree char *line =
-      g_strdup_printf("%s ! securecall name=talker address=127.0.0.1 peer=127.0.0.1:%u %s "
-                      "securecall name=listener address=127.0.0.1 port=%u ! " EAR,
-                      source, port, settings, port);
-  *pair = (Pair){.pipeline = parse_pipeline(line), .least_size = G_MAXSIZE};
-  pair->talker = keyed(pair->pipeline, "talker");
-  pair->listener = keyed(pair->pipeline, "listener");
-  probe(pair->pipeline, "ear", "sink", hear, pair);
-  probe(pair->talker, "call-seal", "src", carry, pair);
-}
-
-static void hear_tone(Pair *pair) {
-  g_mutex_lock(&pair->lock);
-  pair->loud_blocks = 0;
-  g_mutex_unlock(&pair->lock);
-  WAIT_UNTIL(pair, pair->loud_blocks >= BLOCKS);
-}
-
-static void start_call(Pair *pair, const char *source, const char *settings) {
-  make_pair(pair, source, settings);
-  play(pair);
-  hear_tone(pair);
-}
-
-static void wait_for_end(Pair *pair) {
-  g_autoptr(GstBus) bus = gst_element_get_bus(pair->pipeline);
-  g_autoptr(GstMessage) last =
-      gst_bus_timed_pop_filtered(bus, GST_CLOCK_TIME_NONE, GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
-  ck_assert_int_eq(GST_MESSAGE_TYPE(last), GST_MESSAGE_EOS);
-}
-
-static void close_pair(Pair *pair) {
-  g_autoptr(GstBus) bus = gst_element_get_bus(pair->pipeline);
-  ck_assert(!gst_bus_pop_filtered(bus, GST_MESSAGE_ERROR));
-  gst_element_set_state(pair->pipeline, GST_STATE_NULL);
-  gst_object_unref(pair->talker);
-  gst_object_unref(pair->listener);
-  gst_object_unref(pair->pipeline);
-}
-
-static int encoder_setting(Pair *pair, const char *name) {
-  g_autoptr(GstElement) encoder = gst_bin_get_by_name(GST_BIN(pair->talker), "call-encoder");
-  int value;
-  g_object_get(encoder, name, &value, NULL);
-  return value;
-}
+#include "elements/call/pair.h"
 
 /* Sizes are the codec's bytes, with 12 of RTP and 20 of the cipher. */
 static const struct {
@@ -156,19 +42,47 @@ GST_START_TEST(mute_is_silent_and_does_not_show_in_sizes) {
 }
 GST_END_TEST
 
-GST_START_TEST(fec_and_rate_follow_the_peers_loss) {
+/* Only a packet with FEC in it lets the listener recover the one before. */
+GST_START_TEST(fec_reaches_a_peer_that_loses_packets) {
+  Pair pair;
+  /* Opus sends none for a steady tone, which it takes for the background. */
+  make_pair(&pair, TONE " wave=ticks tick-interval=300000000 freq=200 sine-periods-per-tick=40",
+            "rate-control=fixed");
+  g_object_set(pair.listener, "min-delay", 60, NULL);
+  pair.drop_one_in = 5;
+  play(&pair);
+  WAIT_UNTIL(&pair, counter_of(pair.listener, "recovered") >= 5);
+  close_pair(&pair);
+}
+GST_END_TEST
+
+GST_START_TEST(a_new_bitrate_shows_on_the_wire) {
   Pair pair;
   start_call(&pair, TONE, "");
-  ck_assert_int_eq(encoder_setting(&pair, "packet-loss-percentage"), 0);
-  g_mutex_lock(&pair.lock);
-  pair.drop_one_in = 3;
-  g_mutex_unlock(&pair.lock);
-  WAIT_UNTIL(&pair, encoder_setting(&pair, "packet-loss-percentage") >= 10 &&
-                        encoder_setting(&pair, "bitrate") < 32000);
   g_object_set(pair.talker, "bitrate", 48000, NULL);
   gst_util_set_object_arg(G_OBJECT(pair.talker), "rate-control", "fixed");
   WAIT_UNTIL(&pair, pair.most_size == 120 + 32);
   close_pair(&pair);
+}
+GST_END_TEST
+
+GST_START_TEST(no_bitrate_is_used_that_carries_no_audio) {
+  Pair pair;
+  g_autoptr(GError) error = NULL;
+  make_pair(&pair, TONE, "frame-size=2.5 bitrate=8000");
+  ck_assert(!gst_element_set_state(pair.pipeline, GST_STATE_PLAYING));
+  g_autoptr(GstMessage) refusal =
+      gst_bus_pop_filtered(GST_ELEMENT_BUS(pair.pipeline), GST_MESSAGE_ERROR);
+  gst_message_parse_error(refusal, &error, NULL);
+  ck_assert_msg(strstr(error->message, "from 9600"), "%s", error->message);
+  gst_element_set_state(pair.pipeline, GST_STATE_NULL);
+  g_object_set(pair.talker, "bitrate", 64000, NULL);
+  play(&pair);
+  hear_tone(&pair);
+  g_object_set(pair.talker, "bitrate", 4000, NULL);
+  WAIT_UNTIL(&pair, pair.least_size < 20 + 32);
+  close_pair(&pair);
+  ck_assert_uint_eq(pair.least_size, 3 + 32);
 }
 GST_END_TEST
 
@@ -181,6 +95,13 @@ GST_START_TEST(has_the_channels_properties_and_speaks_in_its_own_name) {
       g_object_class_list_properties(G_OBJECT_GET_CLASS(channel), &count);
   for (guint i = 0; i < count; i++)
     ck_assert(g_object_class_find_property(G_OBJECT_GET_CLASS(pair.talker), specs[i]->name));
+  g_autofree guint *signals = g_signal_list_ids(G_OBJECT_TYPE(channel), &count);
+  for (guint i = 0; i < count; i++) {
+    GSignalQuery signal;
+    g_signal_query(signals[i], &signal);
+    if (signal.signal_flags & G_SIGNAL_ACTION)
+      ck_assert(g_signal_lookup(signal.signal_name, G_OBJECT_TYPE(pair.talker)));
+  }
   g_object_get(channel, "rekey-interval", &interval, NULL);
   ck_assert_uint_eq(interval, 200);
   g_autoptr(GstBus) bus = gst_element_get_bus(pair.pipeline);
@@ -332,7 +253,9 @@ static Suite *securecall_suite(void) {
   suite_add_tcase(suite, all);
   tcase_add_loop_test(all, each_codec_is_heard_in_packets_of_its_size, 0, G_N_ELEMENTS(codecs));
   tcase_add_test(all, mute_is_silent_and_does_not_show_in_sizes);
-  tcase_add_test(all, fec_and_rate_follow_the_peers_loss);
+  tcase_add_test(all, fec_reaches_a_peer_that_loses_packets);
+  tcase_add_test(all, a_new_bitrate_shows_on_the_wire);
+  tcase_add_test(all, no_bitrate_is_used_that_carries_no_audio);
   tcase_add_test(all, has_the_channels_properties_and_speaks_in_its_own_name);
   tcase_add_test(all, calls_again_after_a_hang_up_with_another_codec);
   tcase_add_test(all, takes_buffer_lists_and_flushes);

@@ -1,2 +1,2 @@
-unit_tests += [['codecs/encoders.c'], ['codecs/samples.c'],
+unit_tests += [['codecs/encoders.c'], ['codecs/input.c'], ['codecs/samples.c'],
   ['codecs/wavelet.c']]
