@@ -24,10 +24,13 @@ gnutls_dep = dependency('gnutls', required: get_option('gnutls'))
 srtp_dep = dependency('libsrtp2', required: get_option('srtp'))
 pcap_dep = dependency('libpcap', required: get_option('pcap'))
 json_dep = dependency('json-glib-1.0', required: get_option('json'))
+sodium_dep = dependency('libsodium', version: '>= 1.0.18')
+ml_kem = get_option('post-quantum').require(sodium_dep.version().version_compare('>= 1.0.22'),
+  error_message: 'ML-KEM needs libsodium 1.0.22 or later')
 logic_deps = [
   dependency('glib-2.0', version: '>= 2.72'),
   dependency('nettle', version: '>= 3.8'),
-  dependency('libsodium', version: '>= 1.0.18'),
+  sodium_dep,
   dependency('opus'),
   cc.find_library('m', required: false),
   spandsp_dep,
@@ -45,6 +48,7 @@ config.set10('HAVE_GNUTLS', gnutls_dep.found())
 config.set10('HAVE_SRTP', srtp_dep.found())
 config.set10('HAVE_PCAP', pcap_dep.found())
 config.set10('HAVE_JSON', json_dep.found())
+config.set10('HAVE_ML_KEM', ml_kem.allowed())
 
 subdir('gst')
 

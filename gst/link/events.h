@@ -23,6 +23,7 @@ typedef struct {
   SvTime round_trip; /* 0 until it is known */
   bool ringing;      /* nothing is sent to it until the user answers */
   bool is_hub;
+  bool post_quantum; /* every media key depends on an ML-KEM secret */
 } SvLinkStatus;
 
 typedef enum {
@@ -55,6 +56,7 @@ typedef enum {
   SV_NOTICE_OTHER_CALLEE,
   SV_NOTICE_BAD_SIGNATURE,
   SV_NOTICE_OTHER_PEER,
+  SV_NOTICE_NOT_POST_QUANTUM,
   SV_NOTICE_THROTTLED,
   SV_NOTICE_OTHER_CIPHER,
   SV_NOTICE_NO_MEDIA,

@@ -18,7 +18,8 @@ typedef struct {
   SvLinkCounters counters;
   SvOutbox outbox;
   GSequence *schedule;
-  bool paused; /* nobody is opening media just now, so none is missed */
+  GHashTable *quantum_peers; /* the keys of those who have had a post-quantum link, as GBytes */
+  bool paused;               /* nobody is opening media just now, so none is missed */
 } SvLocal;
 
 /* 400 ms and 200 ms at the default heartbeat. */

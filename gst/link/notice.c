@@ -35,6 +35,7 @@ static const struct {
     [SV_NOTICE_OTHER_CALLEE] = {"refused", "other-callee", true, true},
     [SV_NOTICE_BAD_SIGNATURE] = {"refused", "bad-signature", true, true},
     [SV_NOTICE_OTHER_PEER] = {"refused", "other-peer", true, true},
+    [SV_NOTICE_NOT_POST_QUANTUM] = {"refused", "not-post-quantum", true, true},
     [SV_NOTICE_THROTTLED] = {"refused", "too-many-guesses", true, true},
     [SV_NOTICE_OTHER_CIPHER] = {"refused", "other-cipher", true, true},
     [SV_NOTICE_NO_MEDIA] = {"trouble", "no-media", true, true},

@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/limits.h"
+#include "link/quantum/kem.h"
 
 #define FLAGS                                                                                      \
   (G_PARAM_READWRITE | G_PARAM_CONSTRUCT | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY)
@@ -14,6 +15,11 @@ static const GEnumValue on_link_lost_values[] = {
 static const GEnumValue control_cipher_values[] = {
     {SV_CONTROL_CHACHA20_POLY1305, "ChaCha20-Poly1305", "chacha20-poly1305"},
     {SV_CONTROL_BLOWFISH, "Blowfish with HMAC-SHA-256, after the BoAT paper (weak)", "blowfish"},
+    {0}};
+static const GEnumValue post_quantum_values[] = {
+    {SV_POST_QUANTUM_AUTO, "Whenever both ends can", "auto"},
+    {SV_POST_QUANTUM_REQUIRED, "Refuse a peer that cannot", "required"},
+    {SV_POST_QUANTUM_OFF, "Never", "off"},
     {0}};
 static const GEnumValue transport_values[] = {
     {FALSE, "On the channel's UDP port", "udp"},
@@ -75,6 +81,9 @@ static const Option table[] = {
      .blurb = "Share no secret, and show four words for both users to compare"},
     {"auto-answer", CHANNEL, FLAG, AT(link.auto_answer),
      .blurb = "Under a spoken code, talk to the first caller without being answered"},
+    {"post-quantum", BOTH, CHOICE, AT(link.post_quantum),
+     .blurb = "When to mix an ML-KEM-768 secret into the media keys", .type_name = "SvPostQuantum",
+     .choices = post_quantum_values},
     {"broadcast", CHANNEL, SWITCH, AT(net.broadcast),
      .blurb = "One way to any number of listeners, under key-file; the end with peer sends"},
     {"max-callers", HUB, NUMBER, AT(link.max_peers),
@@ -212,6 +221,12 @@ static gboolean check(const SvOptions *options, GError **error) {
     return sv_fail(error,
                    "masquerade-interval is longer than heartbeat-interval, so the peer would "
                    "think this end gone. Lower the one or raise the other.");
+  if (link->post_quantum == SV_POST_QUANTUM_REQUIRED && !sv_kem_is_built())
+    return sv_fail(error, "post-quantum=required, but this plugin was built without ML-KEM. Build "
+                          "it with " SV_KEM_LIBRARY ".");
+  if (link->post_quantum == SV_POST_QUANTUM_REQUIRED && net->broadcast)
+    return sv_fail(error, "A broadcast has no handshake, and its key file already resists a "
+                          "quantum computer. Leave out post-quantum.");
   if (options->callee && !link->dials)
     return sv_fail(error,
                    "callee says whom to call, but peer is not set. Set peer, or leave callee out.");

@@ -67,6 +67,7 @@ GstStructure *sv_report_link(SvStation *station, const char *name, const SvLinkS
       "peer", G_TYPE_STRING, has_peer ? sv_address_text(&status->address).text : "",
       "peer-name", G_TYPE_STRING, status->identity.name,
       "peer-is-hub", G_TYPE_BOOLEAN, status->is_hub,
+      "post-quantum", G_TYPE_BOOLEAN, status->post_quantum,
       "code", G_TYPE_STRING, has_code ? sv_code_text(status->identity.code).text : "",
       "port", G_TYPE_UINT, runs ? station->transports.udp.bound.port : 0,
       "round-trip", G_TYPE_DOUBLE, sv_in_ms(status->round_trip),

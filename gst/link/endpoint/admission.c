@@ -1,5 +1,7 @@
 /* Which caller gets a link, and in whose place. */
 #include "link/endpoint/endpoint-private.h"
+#include "link/handshake/refusals.h"
+#include "link/quantum/policy.h"
 
 typedef struct {
   bool admitted;
@@ -44,6 +46,8 @@ static Ruling rule(const SvEndpoint *endpoint, const SvAgreement *caller, SvTime
   SvPeer *line = endpoint->line;
   if (sv_roster_is_barred(&endpoint->roster, caller->greeting.instance))
     return (Ruling){.cause = SV_CAUSE_KICKED};
+  if (!sv_quantum_admits(&endpoint->local, caller->greeting.features, &caller->peer))
+    return (Ruling){.cause = SV_CAUSE_NOT_POST_QUANTUM};
   return line ? (Ruling){.admitted = line_admits(line, caller, now), .place = line}
               : rule_at_hub(endpoint, caller, now);
 }
@@ -102,6 +106,9 @@ static void turn_away(SvEndpoint *endpoint, const SvStranger *stranger, Ruling r
   sv_answerer_say_busy(&endpoint->answerer, stranger, ruling.cause);
   if (ruling.cause == SV_NO_CAUSE)
     keep_line(endpoint->line, &stranger->agreement, now);
+  else if (ruling.cause == SV_CAUSE_NOT_POST_QUANTUM)
+    sv_name_own_refusal(&endpoint->local, &endpoint->notifier, SV_PROOF_NOT_POST_QUANTUM,
+                        &stranger->agreement.peer, &stranger->route, now);
   else if (ruling.cause == SV_CAUSE_FULL)
     sv_notify(&endpoint->notifier, SV_NOTICE_FULL, now,
               "Refused %s: the hub is full, with %u callers. Raise max-callers to take more.",

@@ -14,6 +14,8 @@ SvEndpoint *sv_endpoint_new(const SvLinkSettings *settings, SvCredentials *crede
                      .random = random,
                      .guesses = sv_budget(SV_GUESS_BURST, SV_GUESS_INTERVAL),
                      .schedule = g_sequence_new(NULL)};
+  local->quantum_peers =
+      g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
   sv_random_fill(random, local->instance, SV_INSTANCE_SIZE);
   sv_roster_init(&endpoint->roster);
   SvPeer *line = endpoint->line = settings->max_peers == 0 ? sv_peer_new(local) : NULL;
@@ -45,6 +47,7 @@ void sv_endpoint_free(SvEndpoint *endpoint) {
   for (SvDatagram *datagram; (datagram = sv_endpoint_next_datagram(endpoint));)
     g_free(datagram);
   g_sequence_free(endpoint->local.schedule);
+  g_hash_table_unref(endpoint->local.quantum_peers);
   sv_vault_free(endpoint);
 }
 

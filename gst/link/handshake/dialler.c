@@ -2,6 +2,7 @@
 
 #include "core/vault.h"
 #include "link/handshake/refusals.h"
+#include "link/quantum/policy.h"
 
 /* The peer answers a repeated dial from memory, which costs no public-key work and no guess. A dial
  * that has been answered is made anew after this many sends, since that answer grows stale. */
@@ -236,6 +237,8 @@ static SvDialOutcome take_answer(SvDialler *dialler, SvAttempt *attempt, SvReade
   SvGreeting greeting = sv_greeting_read(greeting_bytes);
   SvDialOutcome outcome = SV_DIAL_DROPPED;
   attempt->answered = true;
+  if (proof == SV_PROOF_OK && !sv_quantum_admits(local, greeting.features, &handshake.peer))
+    proof = SV_PROOF_NOT_POST_QUANTUM;
   if (proof != SV_PROOF_GARBLED)
     dialler->unanswered_since = SV_NEVER;
   if (proof == SV_PROOF_OK && memcmp(greeting.instance, local->instance, SV_INSTANCE_SIZE) != 0) {
@@ -279,7 +282,7 @@ static SvDialOutcome take_verdict(SvDialler *dialler, SvReader *body, const SvRo
   dialler->busy_since = MIN(dialler->busy_since, now);
   if (now - dialler->busy_since >
       sv_silence_limit(dialler->confirm->agreement.greeting.heartbeat_interval))
-    sv_name_cause(dialler->notifier, sv_read8(body), from, now);
+    sv_name_cause(local, dialler->notifier, sv_read8(body), from, now);
   return SV_DIAL_HANDLED;
 }
 

@@ -1,5 +1,7 @@
 #include "link/handshake/handshake.h"
 
+#include "link/quantum/policy.h"
+
 #define MAGIC 0x5356 /* "SV" */
 #define BUSY 1       /* in a greeting's flags */
 
@@ -32,6 +34,8 @@ SvGreeting sv_own_greeting(const SvLocal *local) {
   SvGreeting greeting = {.heartbeat_interval = local->settings.heartbeat_interval,
                          .features = SV_FEATURE_TRAILERS |
                                      (local->settings.max_peers > 0 ? SV_FEATURE_HUB : 0)};
+  if (sv_quantum_is_offered(local))
+    greeting.features |= SV_FEATURE_POST_QUANTUM;
   memcpy(greeting.instance, local->instance, SV_INSTANCE_SIZE);
   return greeting;
 }

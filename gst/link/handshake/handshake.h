@@ -34,6 +34,7 @@ bool sv_header_matches(const SvLocal *local, const SvHeader *header);
 typedef enum {
   SV_FEATURE_HUB = 1 << 1,
   SV_FEATURE_TRAILERS = 1 << 2, /* it takes the padding off packets that are not RTP */
+  SV_FEATURE_POST_QUANTUM = 1 << 4,
 } SvFeature;
 
 typedef struct {
@@ -56,6 +57,7 @@ typedef enum {
   SV_CAUSE_KICKED = 2,
   SV_CAUSE_REPLACED = 3,
   SV_CAUSE_FULL = 4,
+  SV_CAUSE_NOT_POST_QUANTUM = 5,
 } SvCause;
 
 typedef struct {

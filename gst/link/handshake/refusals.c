@@ -2,6 +2,8 @@
 
 #include "link/keying/callee.h"
 #include "link/keying/key_text.h"
+#include "link/quantum/kem.h"
+#include "link/quantum/policy.h"
 
 void sv_send_refusal(SvLocal *local, const SvRoute *to, uint32_t index, SvProof reason) {
   uint8_t bytes[SV_HEADER_SIZE + 1];
@@ -34,6 +36,25 @@ static void name_other_callee(const SvCredentials *credentials, SvNotifier *noti
               who, peer->name[0] ? peer->name : "a key without a name", credentials->callee);
 }
 
+static void name_classical_peer(const SvLocal *local, SvNotifier *notifier, const char *who,
+                                SvTime now) {
+  sv_notify(
+      notifier, SV_NOTICE_NOT_POST_QUANTUM, now,
+      "Refused %s: it offers no post-quantum exchange, %s. It needs a build with " SV_KEM_LIBRARY
+      ", and post-quantum=auto.",
+      who,
+      local->settings.post_quantum == SV_POST_QUANTUM_REQUIRED
+          ? "and this end has post-quantum=required"
+          : "though it did earlier. If that is meant, restart this end");
+}
+
+static void name_classical_self(SvNotifier *notifier, const char *who, SvTime now) {
+  sv_notify(notifier, SV_NOTICE_NOT_POST_QUANTUM, now,
+            "%s demands a post-quantum exchange, and %s.", who,
+            sv_kem_is_built() ? "this end has post-quantum=off. Leave that unset"
+                              : "this build has none. Build it with " SV_KEM_LIBRARY);
+}
+
 void sv_name_own_refusal(const SvLocal *local, SvNotifier *notifier, SvProof reason,
                          const SvIdentity *peer, const SvRoute *from, SvTime now) {
   SvAddressText who = sv_route_text(from);
@@ -45,6 +66,8 @@ void sv_name_own_refusal(const SvLocal *local, SvNotifier *notifier, SvProof rea
               sv_key_text(local->credentials->rsa ? "RSA " : SV_PUBLIC_PREFIX, peer->key).text);
   else if (reason == SV_PROOF_OTHER_CALLEE)
     name_other_callee(local->credentials, notifier, peer, who.text, now);
+  else if (reason == SV_PROOF_NOT_POST_QUANTUM)
+    name_classical_peer(local, notifier, who.text, now);
   else if (reason == SV_PROOF_BAD_SIGNATURE)
     sv_notify(notifier, SV_NOTICE_BAD_SIGNATURE, now,
               "Refused %s: its signature failed. It does not hold the private key that it claims.",
@@ -61,6 +84,8 @@ void sv_name_peer_refusal(const SvLocal *local, SvNotifier *notifier, uint8_t re
   SvAddressText who = sv_route_text(from);
   if (reason == SV_PROOF_WRONG_SECRET)
     name_wrong_secret(local, notifier, who.text, now);
+  else if (reason == SV_PROOF_NOT_POST_QUANTUM && !sv_quantum_is_offered(local))
+    name_classical_self(notifier, who.text, now);
   else if (reason == SV_PROOF_NOT_AUTHORIZED || reason == SV_PROOF_BAD_SIGNATURE)
     sv_notify(notifier, SV_NOTICE_NOT_AUTHORIZED, now,
               "%s says that this end's key is not in its authorized file, or not the one that it "
@@ -90,10 +115,13 @@ void sv_name_mismatch(const SvLocal *local, SvNotifier *notifier, const SvHeader
               sv_route_text(from).text);
 }
 
-void sv_name_cause(SvNotifier *notifier, uint8_t cause, const SvRoute *from, SvTime now) {
+void sv_name_cause(const SvLocal *local, SvNotifier *notifier, uint8_t cause, const SvRoute *from,
+                   SvTime now) {
   SvAddressText who = sv_route_text(from);
   if (cause == SV_CAUSE_FULL)
     sv_notify(notifier, SV_NOTICE_FULL, now, "The hub at %s is full. Still dialling.", who.text);
+  else if (cause == SV_CAUSE_NOT_POST_QUANTUM && !sv_quantum_is_offered(local))
+    name_classical_self(notifier, who.text, now);
   else if (cause == SV_CAUSE_KICKED)
     sv_notify(notifier, SV_NOTICE_BARRED, now,
               "%s has sent this end away, and refuses it until it is restarted.", who.text);

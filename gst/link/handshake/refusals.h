@@ -13,4 +13,5 @@ void sv_name_own_refusal(const SvLocal *local, SvNotifier *notifier, SvProof rea
 void sv_name_peer_refusal(const SvLocal *local, SvNotifier *notifier, uint8_t reason,
                           const SvRoute *from, SvTime now);
 /* The verdict was "busy". */
-void sv_name_cause(SvNotifier *notifier, uint8_t cause, const SvRoute *from, SvTime now);
+void sv_name_cause(const SvLocal *local, SvNotifier *notifier, uint8_t cause, const SvRoute *from,
+                   SvTime now);

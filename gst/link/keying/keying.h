@@ -21,6 +21,7 @@ typedef enum {
   SV_PROOF_BAD_SIGNATURE = 4,
   SV_PROOF_OTHER_PEER = 5,
   SV_PROOF_OTHER_CALLEE = 6, /* authorized, but not who was called; it travels as 3 */
+  SV_PROOF_NOT_POST_QUANTUM = 7,
 } SvProof;
 
 /* Who a peer has proved to be. */

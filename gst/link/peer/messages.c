@@ -40,6 +40,17 @@ static bool take_stream_message(SvPeer *peer, SvMessageType type, SvReader *body
   return sv_inbound_take(peer->inbound[stream], type, body, now);
 }
 
+static bool take_exchange_message(SvPeer *peer, SvMessageType type, SvReader *body, SvTime now) {
+  if (!peer->exchange || !sv_exchange_take(peer->exchange, type, body, now))
+    return false;
+  for (GBytes *early; (early = sv_exchange_next_put_off(peer->exchange)); g_bytes_unref(early)) {
+    SvReader message = sv_reader(g_bytes_get_data(early, NULL), g_bytes_get_size(early));
+    SvMessageType early_type = sv_read8(&message);
+    take_stream_message(peer, early_type, &message, now);
+  }
+  return true;
+}
+
 static bool take_nonce(const Arrival *arrival, SvMessageType type, const uint8_t *nonce) {
   SvPeer *peer = arrival->peer;
   if (!nonce)
@@ -53,9 +64,14 @@ static bool take_nonce(const Arrival *arrival, SvMessageType type, const uint8_t
 
 static bool take_message(const Arrival *arrival, SvReader *message) {
   SvPeer *peer = arrival->peer;
+  SvReader whole = *message;
   SvMessageType type = sv_read8(message);
   if (type >= SV_MESSAGE_OFFER && type <= SV_LAST_STREAM_MESSAGE)
-    return take_stream_message(peer, type, message, arrival->now);
+    return sv_exchange_is_pending(peer->exchange)
+               ? sv_exchange_put_off(peer->exchange, &whole)
+               : take_stream_message(peer, type, message, arrival->now);
+  if (type >= SV_MESSAGE_KEM_PIECE && type <= SV_MESSAGE_KEM_RECEIPT)
+    return take_exchange_message(peer, type, message, arrival->now);
   if (type == SV_MESSAGE_CHALLENGE || type == SV_MESSAGE_PROOF)
     return take_nonce(arrival, type, sv_read_bytes(message, SV_NONCE_SIZE));
   if (type == SV_MESSAGE_BYE) {

@@ -5,6 +5,7 @@
 #include "link/handshake/dialler.h"
 #include "link/peer/claims.h"
 #include "link/peer/peer.h"
+#include "link/quantum/exchange.h"
 #include "link/stream/inbound.h"
 #include "link/stream/outbound.h"
 
@@ -23,6 +24,7 @@ struct SvPeer {
   SvDialler dialler;
   SvClaims claims;
   SvSession *session;
+  SvExchange *exchange; /* the session's, if it is post-quantum */
   SvOutbound *outbound[SV_MAX_STREAMS];
   SvInbound *inbound[SV_MAX_STREAMS];
   bool accepted;  /* the peer is known to use this session */

@@ -101,6 +101,13 @@ static SvTime run_streams(SvPeer *peer, SvTime now) {
   return next;
 }
 
+static SvTime run_exchange(SvPeer *peer, SvTime now) {
+  if (!sv_exchange_has_stalled(peer->exchange, now))
+    return sv_exchange_tick(peer->exchange, now);
+  sv_peer_end_link(peer, "the post-quantum exchange does not get through", now);
+  return SV_NEVER;
+}
+
 static SvTime run_link(SvPeer *peer, SvTime now) {
   SvTime next = SV_NEVER;
   /* A cell leaves before any work on rounds, which would show in its timing. */
@@ -108,7 +115,9 @@ static SvTime run_link(SvPeer *peer, SvTime now) {
     sv_session_tick(peer->session, now);
   if (peer->session)
     next = sv_peer_watch(peer, now);
-  if (peer->session)
+  if (peer->exchange)
+    next = sv_earlier(next, run_exchange(peer, now));
+  if (peer->session && !sv_exchange_holds_back_media(peer->exchange))
     next = sv_earlier(next, run_streams(peer, now));
   if (peer->session) {
     const SvRoute *route = sv_paths_route(&peer->session->paths);

@@ -1,12 +1,14 @@
 /* A peer's time on the line: it joins, may fall silent, and leaves or is lost. */
 #include "link/keying/words.h"
 #include "link/peer/peer-private.h"
+#include "link/quantum/policy.h"
 
 void sv_peer_drop_link(SvPeer *peer, SvTime now) {
   for (int stream = 0; stream < SV_MAX_STREAMS; stream++) {
     g_clear_pointer(&peer->outbound[stream], sv_outbound_free);
     g_clear_pointer(&peer->inbound[stream], sv_inbound_free);
   }
+  g_clear_pointer(&peer->exchange, sv_exchange_free);
   g_clear_pointer(&peer->session, sv_session_free);
   peer->streams.linked = peer->accepted = false;
   sv_streams_reset(&peer->streams, now);
@@ -34,6 +36,7 @@ void sv_peer_adopt(SvPeer *peer, const SvAgreement *agreement, SvTime now) {
       memcmp(peer->last_instance, agreement->greeting.instance, SV_INSTANCE_SIZE) != 0)
     note_leaving(peer, true);
   peer->session = sv_session_new(peer->local, &peer->notifier, agreement, now);
+  peer->exchange = sv_exchange_new(peer->session, now);
   peer->streams.linked = true;
   peer->streams.held = must_ring(peer, agreement);
   peer->streams.features = agreement->greeting.features;
@@ -46,19 +49,22 @@ static void pin(SvPeer *peer) {
   SvCredentials *credentials = peer->local->credentials;
   peer->answered = credentials->pinned = true;
   credentials->last_peer = peer->status.identity;
+  if (peer->exchange)
+    sv_quantum_remember(peer->local, &peer->status.identity);
 }
 
 static void name_link(SvPeer *peer, SvTime now) {
   const SvKeying *keying = peer->local->credentials->keying;
   const SvIdentity *identity = &peer->status.identity;
   SvAddressText where = sv_address_text(&peer->status.address);
+  const char *quantum = peer->exchange ? ", post-quantum" : "";
   if (keying == &sv_spoken_code_keying)
     sv_notify(&peer->notifier, SV_NOTICE_SECURED, now,
-              "Link secured with %s. Read this code to each other, and hang up if it differs: %s",
-              where.text, sv_code_text(identity->code).text);
+              "Link secured with %s%s. Read this code to each other, and hang up if it differs: %s",
+              where.text, quantum, sv_code_text(identity->code).text);
   else
-    sv_notify(&peer->notifier, SV_NOTICE_SECURED, now, "Link secured with %s%s%s, keyed by %s.",
-              identity->name, identity->name[0] ? " at " : "", where.text, keying->name);
+    sv_notify(&peer->notifier, SV_NOTICE_SECURED, now, "Link secured with %s%s%s, keyed by %s%s.",
+              identity->name, identity->name[0] ? " at " : "", where.text, keying->name, quantum);
   if (peer->status.ringing)
     sv_notify(&peer->notifier, SV_NOTICE_RINGING, now,
               "%s is calling, and is sent nothing until it is answered: by Enter in the "
@@ -76,6 +82,7 @@ void sv_peer_join(SvPeer *peer, const SvRoute *route, SvTime now) {
                                 .address = route->remote,
                                 .identity = session->peer,
                                 .ringing = peer->streams.held,
+                                .post_quantum = peer->exchange != NULL,
                                 .is_hub = session->greeting.features & SV_FEATURE_HUB};
   if (!peer->status.ringing)
     pin(peer);
@@ -114,8 +121,10 @@ static bool vacate(SvPeer *peer, SvLinkState state, bool for_good, SvTime now) {
   if (!announced)
     return false;
   peer->answered &= !for_good;
+  if (for_good)
+    sv_quantum_note_leaving(peer->local, &status->identity);
   status->state = state;
-  status->ringing = false;
+  status->ringing = status->post_quantum = false;
   note_leaving(peer, for_good);
   return true;
 }

@@ -22,6 +22,10 @@ typedef enum {
   SV_MESSAGE_REPORT = 0x23,
   SV_MESSAGE_FEEDBACK = 0x24,
   SV_LAST_STREAM_MESSAGE = 0x2f,
+  /* The post-quantum exchange */
+  SV_MESSAGE_KEM_PIECE = 0x40,
+  SV_MESSAGE_KEM_QUERY = 0x41,
+  SV_MESSAGE_KEM_RECEIPT = 0x42,
 } SvMessageType;
 
 #define SV_ACK_OTHER_CIPHER 1

@@ -51,6 +51,21 @@ void sv_session_free(SvSession *session) {
   sv_vault_free(session);
 }
 
+static void mix(uint8_t key[SV_KEY_SIZE], const uint8_t secret[SV_KEY_SIZE]) {
+  uint8_t mixed[SV_KEY_SIZE];
+  sv_extract(mixed, key, secret, SV_KEY_SIZE);
+  memcpy(key, mixed, SV_KEY_SIZE);
+  sv_wipe(&mixed);
+}
+
+void sv_session_mix(SvSession *session, const uint8_t secret[SV_KEY_SIZE], SvTime now) {
+  mix(session->link_key, secret);
+  for (int direction = 0; direction < 2; direction++)
+    for (int stream = 0; stream < SV_MAX_STREAMS; stream++)
+      mix(session->first_secrets[direction][stream], secret);
+  session->started = now;
+}
+
 static void send_to(SvSession *session, const SvRoute *to, const SvMessage *message) {
   uint8_t bytes[SV_MAX_CONTROL];
   SvWriter out = sv_writer(bytes, sizeof bytes);

@@ -14,7 +14,8 @@ typedef struct {
   SvGreeting greeting;
   SvIdentity peer;
   SvPaths paths;
-  SvTime started, last_sent;
+  SvTime started; /* when its streams could start */
+  SvTime last_sent;
 
   uint8_t link_key[SV_KEY_SIZE];
   /* Epoch 0 by direction and stream, each wiped as it is taken. They do not follow from the link
@@ -33,6 +34,8 @@ typedef struct {
 SvSession *sv_session_new(SvLocal *local, SvNotifier *notifier, const SvAgreement *agreement,
                           SvTime now);
 void sv_session_free(SvSession *session);
+/* Makes the link key and every media key depend on `secret`. No stream may have started. */
+void sv_session_mix(SvSession *session, const uint8_t secret[SV_KEY_SIZE], SvTime now);
 
 void sv_session_send(SvSession *session, const SvMessage *message, SvTime now);
 /* A sealed packet. False if it has nowhere to go, or the masquerade has no room for it. */

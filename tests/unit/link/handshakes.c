@@ -168,6 +168,7 @@ static void connects_though_every_verdict_is_lost(gconstpointer keying) {
 
 static void speech_within_two_round_trips(void) {
   g_auto(Pair) pair = pair_new(&sv_key_file_keying);
+  pair.caller->settings.post_quantum = SV_POST_QUANTUM_OFF;
   pair.world->network.faults.delay = 150 * SV_MS;
   sim_start(pair.listener);
   sim_start(pair.caller);
@@ -185,6 +186,7 @@ static void late_verdict_revives_no_keys(void) {
   g_auto(Pair) pair = pair_new(&sv_key_file_keying);
   g_autoptr(GPtrArray) verdicts = g_ptr_array_new_with_free_func(g_free);
   pair.caller->settings.heartbeat_interval = 10 * SV_SECOND;
+  pair.caller->settings.post_quantum = SV_POST_QUANTUM_OFF;
   set_filter(pair.world, hold_back_verdicts, verdicts);
   sim_start(pair.listener);
   sim_start(pair.caller);

@@ -139,6 +139,7 @@ static void overflow_is_named(void) {
   pair.caller->settings.masquerade = true;
   pair.caller->settings.cell_size = SV_MIN_CELL;
   pair.caller->settings.cell_interval = 40 * SV_MS;
+  pair.caller->settings.post_quantum = SV_POST_QUANTUM_OFF;
   pair_start(&pair);
   sim_run(pair.world, 4 * SV_SECOND);
   g_assert_cmpuint(pair.caller->notices[SV_NOTICE_CELL_OVERFLOW], ==, 1);

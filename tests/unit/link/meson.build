@@ -5,6 +5,7 @@ unit_tests += [
   ['link/files.c'],
   ['link/handshakes.c'],
   ['link/masquerade.c'],
+  ['link/quantum.c'],
   ['link/streams.c'],
   ['link/vectors.c'],
 ]

@@ -1,0 +1,1 @@
+logic_sources += files('exchange.c', 'kem.c', 'policy.c')
