@@ -18,13 +18,25 @@ void sim_fail(const SimAudit *audit, const char *format, ...) {
   exit(1);
 }
 
-static void free_bytes(void *bytes) {
-  g_byte_array_unref(bytes);
+typedef struct {
+  SvTime spoken;
+  uint32_t heard_by; /* a bit for each node */
+} Utterance;
+
+typedef struct {
+  int node;
+  GArray *utterances;
+} Talker;
+
+static void free_talker(void *talker) {
+  g_array_unref(((Talker *)talker)->utterances);
+  g_free(talker);
 }
 
 void sim_audit_init(SimAudit *audit, guint32 seed) {
-  *audit = (SimAudit){seed, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                      g_ptr_array_new_with_free_func(free_bytes)};
+  *audit = (SimAudit){.seed = seed,
+                      .keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                      .talkers = g_ptr_array_new_with_free_func(free_talker)};
 }
 
 void sim_audit_clear(SimAudit *audit) {
@@ -37,8 +49,9 @@ void sim_ledger_clear(SimLedger *ledger) {
   *ledger = (SimLedger){0};
 }
 
-uint32_t sim_audit_add_talker(SimAudit *audit) {
-  g_ptr_array_add(audit->talkers, g_byte_array_new());
+uint32_t sim_audit_add_talker(SimAudit *audit, int node) {
+  Talker talker = {node, g_array_new(FALSE, FALSE, sizeof(Utterance))};
+  g_ptr_array_add(audit->talkers, g_memdup2(&talker, sizeof talker));
   return audit->talkers->len - 1;
 }
 
@@ -48,34 +61,51 @@ static void write_payload(uint32_t talker, uint32_t serial, uint8_t *payload) {
     sv_put32(at, at == payload + TEXT_SIZE ? talker : serial);
 }
 
-void sim_audit_speak(SimAudit *audit, uint32_t talker, uint8_t payload[SIM_PAYLOAD_SIZE]) {
-  GByteArray *heard_by = audit->talkers->pdata[talker];
-  write_payload(talker, heard_by->len, payload);
-  g_byte_array_append(heard_by, (uint8_t[]){0}, 1);
+void sim_audit_speak(SimAudit *audit, uint32_t talker, uint8_t payload[SIM_PAYLOAD_SIZE],
+                     SvTime now) {
+  GArray *utterances = ((Talker *)audit->talkers->pdata[talker])->utterances;
+  write_payload(talker, utterances->len, payload);
+  g_array_append_val(utterances, ((Utterance){.spoken = now}));
 }
 
-uint32_t sim_audit_hear(SimAudit *audit, int node, const SvPacket *packet) {
+void sim_audit_forbid(SimAudit *audit, int host, int guest, SvTime from, const char *why) {
+  audit->bans[host][guest] = (SimBan){why, from};
+}
+
+static void check_ban(const SimAudit *audit, int host, int guest, SvTime when, const char *deed) {
+  const SimBan *ban = &audit->bans[host][guest];
+  if (ban->why && when >= ban->from)
+    sim_fail(audit, "node %d %s node %d at %.3f s, though %s", guest, deed, host,
+             (double)when / SV_SECOND, ban->why);
+}
+
+uint32_t sim_audit_hear(SimAudit *audit, int node, const SvPacket *packet, SvTime now,
+                        SvTime *spoken) {
   if (packet->size != SIM_PACKET_SIZE)
     sim_fail(audit, "a packet came out that did not go in");
   const uint8_t *payload = packet->data + 12;
   uint8_t expected[SIM_PAYLOAD_SIZE];
-  uint32_t talker = sv_get32(payload + TEXT_SIZE), serial = sv_get32(payload + TEXT_SIZE + 4);
-  GByteArray *heard_by = talker < audit->talkers->len ? audit->talkers->pdata[talker] : NULL;
-  write_payload(talker, serial, expected);
-  if (!heard_by || serial >= heard_by->len || memcmp(payload, expected, sizeof expected) != 0 ||
-      sv_get32(packet->data + 8) != talker)
+  uint32_t number = sv_get32(payload + TEXT_SIZE), serial = sv_get32(payload + TEXT_SIZE + 4);
+  const Talker *talker = number < audit->talkers->len ? audit->talkers->pdata[number] : NULL;
+  write_payload(number, serial, expected);
+  if (!talker || serial >= talker->utterances->len ||
+      memcmp(payload, expected, sizeof expected) != 0 || sv_get32(packet->data + 8) != number)
     sim_fail(audit, "a packet came out that did not go in");
-  if (heard_by->data[serial] & 1 << node)
+  Utterance *utterance = &g_array_index(talker->utterances, Utterance, serial);
+  if (utterance->heard_by & 1u << node)
     sim_fail(audit, "a packet came out twice");
-  heard_by->data[serial] |= 1 << node;
-  return talker;
+  utterance->heard_by |= 1u << node;
+  check_ban(audit, node, talker->node, now, "was heard by");
+  check_ban(audit, talker->node, node, utterance->spoken, "heard");
+  *spoken = utterance->spoken;
+  return number;
 }
 
 void sim_audit_forget(SimAudit *audit, int node) {
   for (guint talker = 0; talker < audit->talkers->len; talker++) {
-    GByteArray *heard_by = audit->talkers->pdata[talker];
-    for (guint serial = 0; serial < heard_by->len; serial++)
-      heard_by->data[serial] &= ~(1 << node);
+    GArray *utterances = ((Talker *)audit->talkers->pdata[talker])->utterances;
+    for (guint serial = 0; serial < utterances->len; serial++)
+      g_array_index(utterances, Utterance, serial).heard_by &= ~(1u << node);
   }
 }
 

@@ -4,13 +4,20 @@
 
 #include "link/peer/peer.h"
 
+#define SIM_MOST_NODES 8
 #define SIM_PAYLOAD_SIZE 40
 #define SIM_PACKET_SIZE (12 + SIM_PAYLOAD_SIZE)
 
 typedef struct {
+  const char *why; /* NULL for no ban */
+  SvTime from;
+} SimBan;
+
+typedef struct {
   guint32 seed;
   GHashTable *keys;   /* every media key that has sealed */
-  GPtrArray *talkers; /* for each, a byte a packet: which nodes have heard it */
+  GPtrArray *talkers; /* when each spoke each packet, and which nodes have heard it */
+  SimBan bans[SIM_MOST_NODES][SIM_MOST_NODES];
 } SimAudit;
 
 /* What is remembered of one node with one peer. */
@@ -30,10 +37,15 @@ void sim_audit_clear(SimAudit *audit);
 void sim_ledger_clear(SimLedger *ledger);
 
 /* Each packet of speech is unique, and says whose it is. */
-uint32_t sim_audit_add_talker(SimAudit *audit);
-void sim_audit_speak(SimAudit *audit, uint32_t talker, uint8_t payload[SIM_PAYLOAD_SIZE]);
-/* Nothing comes out that did not go in, or twice. Returns the talker. */
-uint32_t sim_audit_hear(SimAudit *audit, int node, const SvPacket *packet);
+uint32_t sim_audit_add_talker(SimAudit *audit, int node);
+void sim_audit_speak(SimAudit *audit, uint32_t talker, uint8_t payload[SIM_PAYLOAD_SIZE],
+                     SvTime now);
+/* `guest` must not be heard by `host` from that time on, nor hear what `host` says from then on.
+ * With `why` NULL it may again. */
+void sim_audit_forbid(SimAudit *audit, int host, int guest, SvTime from, const char *why);
+/* Nothing comes out that did not go in, or twice, or against a ban. Returns the talker. */
+uint32_t sim_audit_hear(SimAudit *audit, int node, const SvPacket *packet, SvTime now,
+                        SvTime *spoken);
 /* A listener to a broadcast cannot know what it heard before it was restarted. */
 void sim_audit_forget(SimAudit *audit, int node);
 

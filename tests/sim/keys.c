@@ -38,21 +38,24 @@ static SvKeyPair identity(int party) {
   return pair;
 }
 
-static SvAuthorized *authorized(bool rsa) {
-  static SvAuthorized *lists[2];
-  if (!lists[rsa]) {
+SvAuthorized *sim_authorized(const SvKeying *keying, unsigned parties) {
+  static SvAuthorized *lists[2][1 << SIM_INTRUDER];
+  bool rsa = keying == &sv_rsa_keying;
+  if (!lists[rsa][parties]) {
     g_autoptr(GString) text = g_string_new(NULL);
     for (int party = 0; party < SIM_INTRUDER; party++) {
+      if (!(parties & 1u << party))
+        continue;
       g_autofree char *key =
           rsa ? sv_rsa_key_public_pem(rsa_key(party))
               : g_strdup(sv_key_text(SV_PUBLIC_PREFIX, identity(party).share).text);
       g_string_append_printf(text, "%s party %d\n", key, party);
     }
     g_autoptr(SvText) bytes = sv_text_new(text->str, text->len);
-    lists[rsa] = sv_authorized_parse(bytes, NULL);
-    g_assert_nonnull(lists[rsa]);
+    lists[rsa][parties] = sv_authorized_parse(bytes, NULL);
+    g_assert_nonnull(lists[rsa][parties]);
   }
-  return lists[rsa];
+  return lists[rsa][parties];
 }
 
 SvCredentials sim_credentials(const SvKeying *keying, int party) {
@@ -61,5 +64,5 @@ SvCredentials sim_credentials(const SvKeying *keying, int party) {
                          .secret = {7, party == SIM_INTRUDER},
                          .identity = identity(party),
                          .rsa = rsa ? rsa_key(party) : NULL,
-                         .authorized = authorized(rsa)};
+                         .authorized = sim_authorized(keying, SIM_TRUSTED)};
 }

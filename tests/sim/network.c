@@ -23,6 +23,10 @@ bool sim_chance(SimNetwork *network, double probability) {
   return probability > 0 && g_rand_double(network->dice) < probability;
 }
 
+int sim_pick(SimNetwork *network, int count) {
+  return g_rand_int_range(network->dice, 0, count);
+}
+
 SvTime sim_between(SimNetwork *network, SvTime least, SvTime most) {
   return least == most ? least : least + (SvTime)(g_rand_double(network->dice) * (most - least));
 }

@@ -33,6 +33,7 @@ typedef struct {
 void sim_network_init(SimNetwork *network, guint32 seed);
 void sim_network_clear(SimNetwork *network);
 bool sim_chance(SimNetwork *network, double probability);
+int sim_pick(SimNetwork *network, int count);
 SvTime sim_between(SimNetwork *network, SvTime least, SvTime most);
 
 SimDatagram *sim_datagram_new(const SvAddress *from, const SvAddress *to, const void *data,

@@ -11,7 +11,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("SECUREVOICE_BUILD", ROOT / "build")).resolve()
 
-MUTANTS = {
+CALL = {
     "counter stands still": (
         "link/stream/sender.c",
         "sender->counter++;",
@@ -50,6 +50,60 @@ MUTANTS = {
     ),
 }
 
+LINE = {
+    "silence frees the line": (
+        "link/endpoint/admission.c",
+        "claim == SV_CLAIM_OPEN && ",
+        "",
+        "the line was another's",
+    ),
+    "revocation spares a standing call": (
+        "link/endpoint/endpoint.c",
+        "sv_peer_dismiss(peer, SV_CAUSE_REVOKED, now);",
+        ";",
+        "its key was revoked",
+    ),
+}
+
+HUB = {
+    "a kick is forgotten": (
+        "link/endpoint/endpoint.c",
+        "sv_roster_bar(&endpoint->roster, peer->session->greeting.instance);",
+        "",
+        "it was kicked",
+    ),
+    "one caller too many": (
+        "link/endpoint/admission.c",
+        "roster->peers->len <",
+        "roster->peers->len <=",
+        "the hub was full",
+    ),
+}
+
+BROADCAST = {
+    "no way back to a sender": (
+        "link/broadcast/listener.c",
+        "bool followed = source && source == listener->source;",
+        "bool followed = source && source == listener->source; if (source && !followed) return 0;",
+        "not back within 1 s",
+    ),
+    "a new salt wins at once": (
+        "link/broadcast/listener.c",
+        "now - listener->streams->last_heard >= SILENCE_LIMIT",
+        "true",
+        "displaced a live sender",
+    ),
+    "a wiped window leaves no floor": (
+        "link/stream/receiver.c",
+        "live->used && receiver->authenticates",
+        "false",
+        "came out twice",
+    ),
+}
+
+STORIES = {"call": CALL, "line": LINE, "hub": HUB, "broadcast": BROADCAST}
+MUTANTS = {name: (story, *row) for story, rows in STORIES.items() for name, row in rows.items()}
+
 
 def build_mutant(source, good, bad, folder):
     """An object file in front of the libraries takes the place of their own."""
@@ -72,11 +126,11 @@ def build_mutant(source, good, bad, folder):
 
 @pytest.mark.parametrize("name", MUTANTS)
 def test_the_simulation_notices(name, tmp_path):
-    source, good, bad, complaint = MUTANTS[name]
-    program = build_mutant(source, good, bad, tmp_path)
-    run = subprocess.run([program, "0", "120", "2"], capture_output=True, text=True, timeout=300)
+    story, source, good, bad, complaint = MUTANTS[name]
+    program = [build_mutant(source, good, bad, tmp_path), "--story", story]
+    run = subprocess.run([*program, "0", "120", "2"], capture_output=True, text=True, timeout=300)
     assert run.returncode == 1
     assert complaint in run.stderr
     seed = run.stderr.split("Seed ")[1].split()[0]
-    again = subprocess.run([program, seed, "1", "2"], capture_output=True, text=True, timeout=300)
+    again = subprocess.run([*program, seed, "1", "2"], capture_output=True, text=True, timeout=300)
     assert again.stderr == run.stderr

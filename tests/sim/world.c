@@ -65,8 +65,9 @@ static void transmit(SimNode *node, const SvDatagram *datagram) {
   if (world->verbose && datagram->data[0] < 0x18)
     g_print("%9.3f node %d sends %02x\n", (double)world->now / SV_SECOND, node->number,
             datagram->data[0]);
-  sim_network_send(&world->network, &node->address, &datagram->to.remote, datagram->data,
-                   datagram->size, world->now);
+  if (!node->unplugged)
+    sim_network_send(&world->network, &node->address, &datagram->to.remote, datagram->data,
+                     datagram->size, world->now);
 }
 
 static void set_format(SimNode *node, SvPeer *peer, const char *caps) {
@@ -76,6 +77,7 @@ static void set_format(SimNode *node, SvPeer *peer, const char *caps) {
 static void add_leg(SimNode *node, SvPeer *peer) {
   SimLeg *leg = g_new0(SimLeg, 1);
   leg->peer = peer;
+  leg->node = -1;
   leg->player = sim_player_new();
   sv_peer_set_user(peer, leg);
   g_ptr_array_add(node->legs, leg);
@@ -98,7 +100,12 @@ static void hear(SimNode *node, const SvEvent *event) {
   const SvPacket *packet = &event->packet.plain;
   bool new_link = opened->link != leg->link;
   leg->link = opened->link;
-  node->last_talker = sim_audit_hear(&world->audit, node->number, packet);
+  SvTime spoken;
+  node->last_talker = sim_audit_hear(&world->audit, node->number, packet, world->now, &spoken);
+  node->last_delay = world->now - spoken;
+  for (int i = 0; i < world->node_count; i++)
+    if (world->nodes[i].talker == node->last_talker && world->nodes[i].endpoint)
+      node->last_heard_from[leg->node = i] = world->now;
   sim_audit_keys_held(&world->audit, &leg->ledger, sv_peer_receiver(leg->peer, 0), new_link,
                       sim_clock(node));
   if (node->heard++ > 0)
@@ -176,7 +183,7 @@ void sim_start(SimNode *node) {
   sv_endpoint_set_log_level(node->endpoint, world->verbose ? SV_LOG_STORY : SV_LOG_NOTHING);
   node->line = sv_endpoint_line(node->endpoint);
   node->legs = g_ptr_array_new_with_free_func(free_leg);
-  node->talker = sim_audit_add_talker(&world->audit);
+  node->talker = sim_audit_add_talker(&world->audit, node->number);
   node->timestamp = sv_random32(&world->network.random);
   node->next_packet = world->now + sim_between(&world->network, 0, SIM_FRAME);
   if (node->credentials.keying == &sv_broadcast_keying)
@@ -238,7 +245,7 @@ static void speak(SimNode *node) {
   sv_put16(rtp + 2, node->sequence++);
   sv_put32(rtp + 4, node->timestamp += 160);
   sv_put32(rtp + 8, node->talker);
-  sim_audit_speak(&node->world->audit, node->talker, rtp + 12);
+  sim_audit_speak(&node->world->audit, node->talker, rtp + 12, node->world->now);
   for (guint i = 0; i < node->legs->len; i++)
     speak_to(node, node->legs->pdata[i], rtp);
   sim_tick(node);
@@ -248,7 +255,7 @@ static void deliver(SimWorld *world, SimDatagram *datagram) {
   for (SimNode *node = world->nodes; node < world->nodes + world->node_count; node++) {
     bool addressed = sv_address_equal(&datagram->to, &node->address) ||
                      (sv_address_equal(&datagram->to, &group) && !node->settings.dials);
-    if (!node->endpoint || node->cut_off || node->stalled || !addressed)
+    if (!node->endpoint || node->cut_off || node->unplugged || node->stalled || !addressed)
       continue;
     sv_endpoint_receive(node->endpoint, &(SvRoute){.remote = datagram->from}, datagram->data,
                         datagram->size, sim_clock(node));

@@ -9,7 +9,6 @@
 #include "sim/player.h"
 
 #define SIM_FRAME (20 * SV_MS)
-#define SIM_MOST_NODES 8
 #define SIM_PCMU "application/x-rtp, clock-rate=(int)8000, encoding-name=(string)PCMU"
 
 typedef struct SimWorld SimWorld;
@@ -20,6 +19,7 @@ typedef struct {
   SimPlayer *player;
   SimLedger ledger;
   uint64_t link; /* of the packet last heard */
+  int node;      /* who spoke it, or -1 */
 } SimLeg;
 
 static inline SimLeg *sim_leg(const SvPeer *peer) {
@@ -38,8 +38,9 @@ typedef struct {
 
   /* These may change at any time. */
   uint16_t sequence;
-  bool cut_off; /* nothing reaches it */
-  bool stalled; /* nor does it run */
+  bool cut_off;   /* nothing reaches it */
+  bool unplugged; /* nor does anything leave it */
+  bool stalled;   /* it does not run either */
 
   /* What it has seen, over all its restarts. */
   uint64_t sealed, heard, ended, peers_left;
@@ -47,6 +48,8 @@ typedef struct {
   uint64_t reports, reported_packets, reported_losses;
   SvReport report; /* the latest */
   uint32_t last_talker;
+  SvTime last_delay; /* of the packet last heard */
+  SvTime last_heard_from[SIM_MOST_NODES];
   SvTime last_heard, last_played, longest_gap;
   char last_text[400];
 
@@ -65,6 +68,8 @@ struct SimWorld {
   SimAudit audit;
   SimNode nodes[SIM_MOST_NODES];
   int node_count;
+  uint64_t healings;
+  SvTime slowest_healing;
   bool verbose; /* or set SIM_VERBOSE */
 };
 

@@ -6,6 +6,7 @@ subdir('codecs')
 subdir('tunnel')
 subdir('playout')
 subdir('link')
+subdir('paths')
 
 foreach sources : unit_tests
   name = sources[0].replace('/', '-').replace('.c', '')

@@ -34,6 +34,11 @@ static Ruling rule_at_hub(const SvEndpoint *endpoint, const SvAgreement *caller,
   SvPeer *place = endpoint->local.credentials->keying->tells_peers_apart
                       ? sv_roster_by_key(roster, caller->peer.key)
                       : sv_roster_by_instance(roster, instance, NULL);
+  /* Under a shared key, a restart shows only by its coming from a silent peer's very port. */
+  SvPeer *forerunner = sv_roster_by_route(roster, &caller->route);
+  if (!place && forerunner && sv_peer_holds_line(forerunner) &&
+      !sv_peer_is_alive(forerunner, now) && has_same_key(&forerunner->session->peer, &caller->peer))
+    place = forerunner;
   /* Two machines with one identity would otherwise push each other out for ever. */
   if (place)
     return (Ruling){sv_claims_of(&place->claims, instance, now) == SV_CLAIM_OPEN, SV_CAUSE_REPLACED,
