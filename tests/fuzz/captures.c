@@ -5,23 +5,18 @@
 /* libpcap's buffer would hide a step past a frame, so the input also goes in as one bare frame. */
 static void read_as_frame(SvReader input) {
   SvLinkLayer layer = sv_read8(&input) % (SV_LINK_RAW_IP + 1);
-  SvDatagram datagram;
-  if (sv_datagram_parse(layer, input.at, input.left, &datagram))
+  SvCaptured datagram;
+  const char *skipped;
+  if (sv_datagram_parse(layer, input.at, input.left, &datagram, &skipped))
     g_free(g_memdup2(datagram.data, datagram.size));
-}
-
-static void discard(const char *text G_GNUC_UNUSED) {
 }
 
 static guint count_streams(SvReader input) {
   FILE *file = input.left > 0 ? fmemopen((void *)input.at, input.left, "r") : NULL;
-  g_autoptr(SvCapture) capture = file ? sv_capture_open(file, NULL) : NULL;
+  g_autoptr(SvCapture) capture = file ? sv_capture_open(file, NULL, NULL) : NULL;
   if (!capture)
     return 0;
-  g_autoptr(GPtrArray) streams = sv_streams_find(capture);
-  sv_capture_damage(capture);
-  g_set_print_handler(discard);
-  sv_streams_print(streams, input.left % 2);
+  g_autoptr(GPtrArray) streams = sv_streams_find(capture, &(bool){false});
   if (sv_streams_select(streams, NULL))
     sv_streams_payload_type(streams, 0);
   return streams->len;
@@ -30,6 +25,9 @@ static guint count_streams(SvReader input) {
 void fuzz_run(SvReader input) {
   read_as_frame(input);
   count_streams(input);
+  g_autofree char *text =
+      g_utf8_make_valid(input.left ? (const char *)input.at : "", (gssize)input.left);
+  sv_key_log_free(sv_key_log_parse(text, NULL));
 }
 
 typedef struct {

@@ -2,7 +2,7 @@
 tool_folder = meson.project_source_root() / 'gst' / 'tool'
 probe_sources = [tool_folder / 'probe' / 'stamps.c', tool_folder / 'probe' / 'summary.c']
 replay_sources = []
-foreach name : ['capture.c', 'datagram.c', 'streams.c']
+foreach name : ['capture.c', 'datagram.c', 'key_log.c', 'opener.c', 'pcapng.c', 'streams.c']
   replay_sources += tool_folder / 'replay' / name
 endforeach
 fuzz_targets = {

@@ -4,12 +4,17 @@ import array
 import json
 import math
 import random
+import re
 import struct
+import time
 import wave
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from calls import Relay
+from processes import TOOL, free_port
+from sounds import seconds_of_tone, write_tone
 
 SIP_TESTER = Path("/usr/share/sip-tester")
 ETHERNET, RAW_IP, COOKED, COOKED_2 = 1, 101, 113, 276
@@ -48,20 +53,35 @@ def pcap(frames, link=ETHERNET, snap=65535):
     return data
 
 
-def pcapng(frames):
+def pcapng(frames, links=(ETHERNET,), order="<", nanoseconds=False):
+    """The frames take the interfaces in turn."""
+
+    def pack(layout, *values):
+        return struct.pack(order + layout, *values)
+
     def block(kind, body):
         body += bytes(-len(body) % 4)
-        return struct.pack("<II", kind, len(body) + 12) + body + struct.pack("<I", len(body) + 12)
+        return pack("II", kind, len(body) + 12) + body + pack("I", len(body) + 12)
 
-    data = block(0x0A0D0D0A, struct.pack("<IHHq", 0x1A2B3C4D, 1, 0, -1))
-    data += block(1, struct.pack("<HHI", ETHERNET, 0, 0))
-    for ms, frame in frames:
-        data += block(6, struct.pack("<IIIII", 0, 0, ms * 1000, len(frame), len(frame)) + frame)
+    data = block(0x0A0D0D0A, pack("IHHq", 0x1A2B3C4D, 1, 0, -1))
+    for link in links:
+        data += block(1, pack("HHI", link, 0, 9000 + link) + nanoseconds * pack("HHB", 9, 1, 9))
+    for i, (ms, frame) in enumerate(frames):
+        ticks = divmod((10**12 + ms) * (10**6 if nanoseconds else 1000), 2**32)
+        data += block(6, pack("IIIII", i % len(links), *ticks, len(frame), len(frame)) + frame)
     return data
 
 
 def call(count=100, start_ms=0, ssrc=7, **framing):
     return [(start_ms + 20 * i, udp_frame(rtp(i, ssrc=ssrc), **framing)) for i in range(count)]
+
+
+def inside(ethertype_and_header):
+    return [(ms, bytes(12) + ethertype_and_header + ip) for ms, ip in call(link=RAW_IP)]
+
+
+def on_two_kinds_of_interface():
+    return [pair[i % 2] for i, pair in enumerate(zip(call(), call(link=COOKED_2), strict=True))]
 
 
 def noise_call(size=160, **fields):
@@ -97,6 +117,10 @@ def stats_of(result):
     "capture",
     [
         pytest.param(pcapng(call()), id="pcapng"),
+        pytest.param(pcapng(call(), order=">", nanoseconds=True), id="big-endian"),
+        pytest.param(pcapng(on_two_kinds_of_interface(), (ETHERNET, COOKED_2)), id="merged"),
+        pytest.param(pcap(inside(bytes.fromhex("8864 1100 0001 00ca 0021"))), id="pppoe"),
+        pytest.param(pcap(inside(bytes.fromhex("8847 00010040 00020140"))), id="mpls"),
         pytest.param(pcap(call(vlans=2)), id="vlan"),
         pytest.param(pcap(call(ipv6=True)), id="ipv6"),
         pytest.param(pcap(call(link=COOKED), COOKED), id="cooked"),
@@ -151,6 +175,63 @@ def test_a_dynamic_type_is_opus_unless_named(replay, heard):
     assert (rate, channels) == (16000, 2) and max(samples[::2]) > 8000 and not any(samples[1::2])
 
 
+@pytest.mark.parametrize(
+    "first, size, step",
+    [(b"", 38, 160), (b"", 50, 240), (b"\xf0", 32, 160), (b"\x00", 200, 1024), (b"", 90, 960)],
+    ids=["ilbc-20", "ilbc-30", "amr", "aac", "srtp"],
+)
+def test_a_wrong_guess_of_opus_is_not_played(replay, tmp_path, first, size, step):
+    noise = random.Random(4)
+    packets = [rtp(i, first + noise.randbytes(size), 7, 97, step) for i in range(100)]
+    result = replay(pcap([(20 * i, udp_frame(packet)) for i, packet in enumerate(packets)]))
+    assert result.returncode == 1 and "Name its codec" in result.stderr
+    assert not (tmp_path / "out.wav").exists()
+
+
+def test_more_streams_than_the_limit_are_named(replay):
+    frames = [frame for ssrc in range(4200) for frame in call(2, 40 * ssrc, ssrc=ssrc)]
+    assert "more than 4096 streams" in replay(pcap(frames), "--ssrc=4199").stderr
+
+
+@pytest.fixture
+def own_call(start, key_file, tmp_path):
+    """Captures a call, in which the end that logs its keys says 700 Hz and hears 440."""
+
+    def capture(*options, edit=lambda datagram, _: datagram):
+        port, frames = free_port(), []
+        common = [TOOL, "call", "--address", "127.0.0.1", "--key-file", key_file, *options]
+        write_tone(tmp_path / "a.wav", 2, 700)
+        write_tone(tmp_path / "b.wav", 2, 440)
+
+        def note(datagram, forward):
+            if datagram := edit(datagram, forward):
+                frames.append((1000 * time.monotonic(), udp_frame(datagram, port=5004 + forward)))
+            return datagram
+
+        a = start(*common, "--port", port, "--play", "a.wav", "--key-log-file", "keys.log")
+        with Relay(port, note) as relay:
+            b = start(*common, "--peer", f"127.0.0.1:{relay.port}", "--play", "b.wav")
+            assert (a.wait(), b.wait()) == (0, 0)
+        return pcap(frames)
+
+    return capture
+
+
+@pytest.mark.parametrize("codec", ["opus", "wavelet"])
+def test_our_own_call_plays_with_its_key_log(own_call, replay, tmp_path, codec):
+    capture = own_call("--codec", codec)
+    assert "--key-log-file" in replay(capture).stderr
+    assert stats_of(replay(capture, "--key-log-file=keys.log", "--json"))["lost"] == 0
+    assert seconds_of_tone(tmp_path / "out.wav", 440) >= 1.7
+    log = (tmp_path / "keys.log").read_text()
+    sent = "".join(line for line in log.splitlines(True) if " send " in line)
+    (tmp_path / "sent.log").write_text("\ufeff\n" + sent, newline="\r\n")
+    assert replay(capture, "--key-log-file=sent.log").returncode == 0
+    assert seconds_of_tone(tmp_path / "out.wav", 700) >= 1.7
+    (tmp_path / "other.log").write_text(re.sub(r"key=\w{8}", "key=00000000", log))
+    assert "no key in other.log" in replay(capture, "--key-log-file=other.log").stderr
+
+
 def test_a_cut_capture_plays_up_to_the_cut(replay):
     result = replay(pcap(call())[:-300], "--json")
     assert stats_of(result)["received"] == 98
@@ -161,7 +242,6 @@ def test_a_cut_capture_plays_up_to_the_cut(replay):
     "capture, words",
     [
         (pcap(noise_call(170)), "encrypted"),
-        (pcap(noise_call(payload_type=96)), "name the codec with --codec"),
         (pcap(call(50) + noise_call(170)[50:], snap=214), "only the start of 50 packets"),
         (pcap(call(60) + noise_call(payload_type=18)[60:]), "40 of 100 packets"),
         (pcap(call() + call(port=6004)), "Only 127.0.0.1:5004"),
@@ -207,7 +287,10 @@ def test_each_algorithm_plays_and_plots(replay, tmp_path, algorithm):
         (pcap([]), [], "no RTP"),
         (pcap(call(), link=105), [], "link type"),
         (pcap(call(), snap=60), [], "snapshot length"),
-        (pcap([(i, udp_frame(rtp(i, payload_type=18))) for i in range(9)]), [], "type 18"),
+        (pcap([(i, udp_frame(rtp(i, payload_type=18))) for i in range(9)]), [], "is G729"),
+        (pcap([(ms, f[:23] + b"\x2f" + f[24:]) for ms, f in call()]), [], "a GRE tunnel"),
+        (pcapng(call())[:40], [], "cut short"),
+        (pcap(call()), ["--key-log-file=in.pcap"], "cannot use in.pcap"),
         (pcap(call(), snap=50), [], "snapshot length"),
         (pcap(call()), ["--plot=/dev/stdout"], "standard output"),
         (pcap(call()), ["--algorithm=best"], "ramjee"),
@@ -216,7 +299,7 @@ def test_each_algorithm_plays_and_plots(replay, tmp_path, algorithm):
         (pcap(call()), ["--ssrc=0xzz"], "32-bit"),
         (pcap(call()), ["--min-delay=3000"], "--max-delay"),
         (pcap(call()), ["--smoothness=2"], "0 to 1"),
-        (pcap(call()), ["--plot=in.pcap"], "overwrite"),
+        (pcap(call()), ["--plot=in.pcap"], "not an SVG file"),
         (pcap(call()), ["--plot=./out.wav"], "overwrite the sound"),
         (pcap(call()), ["--plot=missing/plot.svg"], "cannot write"),
     ],

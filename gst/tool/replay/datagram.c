@@ -6,6 +6,7 @@
 #include "core/bytes.h"
 
 enum { IPV4 = 0x0800, IPV6 = 0x86dd, VLAN = 0x8100, OUTER_VLAN = 0x88a8, OLD_OUTER_VLAN = 0x9100 };
+enum { MPLS = 0x8847, PPPOE = 0x8864, PPP_IPV4 = 0x21, PPP_IPV6 = 0x57, LAST_LABEL = 0x100 };
 enum { HOP_OPTIONS = 0, UDP = 17, ROUTING = 43, DESTINATION_OPTIONS = 60 };
 enum { IPV4_HEADER = 20, UDP_HEADER = 8, FRAGMENT_BITS = 0x3fff };
 
@@ -24,10 +25,27 @@ static bool skip_link_header(SvLinkLayer layer, SvReader *frame) {
   sv_read_bytes(frame, headers[layer].after_type);
   while (type == VLAN || type == OUTER_VLAN || type == OLD_OUTER_VLAN)
     type = (uint16_t)sv_read32(frame);
-  return type == IPV4 || type == IPV6;
+  if (type == PPPOE) {
+    uint16_t protocol = (uint16_t)sv_read64(frame);
+    return protocol == PPP_IPV4 || protocol == PPP_IPV6;
+  }
+  while (type == MPLS && !frame->failed && !(sv_read32(frame) & LAST_LABEL))
+    ;
+  return type == IPV4 || type == IPV6 || type == MPLS;
 }
 
-static bool read_ipv4(SvReader *frame, SvDatagram *datagram) {
+static bool is_udp(uint8_t protocol, const char **skipped) {
+  static const char *const hiding[] = {[IPPROTO_IPIP] = "an IP tunnel",
+                                       [IPPROTO_IPV6] = "an IP tunnel",
+                                       [IPPROTO_FRAGMENT] = "IP fragments",
+                                       [IPPROTO_GRE] = "a GRE tunnel",
+                                       [IPPROTO_ESP] = "IPsec",
+                                       [IPPROTO_AH] = "IPsec"};
+  *skipped = protocol < G_N_ELEMENTS(hiding) ? hiding[protocol] : NULL;
+  return protocol == UDP;
+}
+
+static bool read_ipv4(SvReader *frame, SvCaptured *datagram, const char **skipped) {
   size_t header_size = 4 * (sv_read8(frame) & 15);
   sv_read_bytes(frame, 5);
   uint16_t fragment = sv_read16(frame) & FRAGMENT_BITS;
@@ -37,10 +55,10 @@ static bool read_ipv4(SvReader *frame, SvDatagram *datagram) {
   sv_read_into(frame, datagram->source.address, 4);
   sv_read_into(frame, datagram->destination.address, 4);
   return header_size >= IPV4_HEADER && sv_read_bytes(frame, header_size - IPV4_HEADER) &&
-         protocol == UDP && !fragment;
+         is_udp(fragment ? IPPROTO_FRAGMENT : protocol, skipped);
 }
 
-static bool read_ipv6(SvReader *frame, SvDatagram *datagram) {
+static bool read_ipv6(SvReader *frame, SvCaptured *datagram, const char **skipped) {
   sv_read_bytes(frame, 6);
   uint8_t next = sv_read8(frame);
   sv_read8(frame);
@@ -51,16 +69,18 @@ static bool read_ipv6(SvReader *frame, SvDatagram *datagram) {
     next = sv_read8(frame);
     sv_read_bytes(frame, 8 * sv_read8(frame) + 6);
   }
-  return next == UDP;
+  return is_udp(next, skipped);
 }
 
-bool sv_datagram_parse(SvLinkLayer layer, const uint8_t *data, size_t size, SvDatagram *datagram) {
+bool sv_datagram_parse(SvLinkLayer layer, const uint8_t *data, size_t size, SvCaptured *datagram,
+                       const char **skipped) {
   SvReader frame = sv_reader(data, size);
   if (!skip_link_header(layer, &frame) || frame.left == 0)
     return false;
   uint16_t version = frame.at[0] >> 4;
-  *datagram = (SvDatagram){.source.ip_version = version, .destination.ip_version = version};
-  if (!(version == 4 ? read_ipv4(&frame, datagram) : version == 6 && read_ipv6(&frame, datagram)))
+  *datagram = (SvCaptured){.source.ip_version = version, .destination.ip_version = version};
+  if (!(version == 4 ? read_ipv4(&frame, datagram, skipped)
+                     : version == 6 && read_ipv6(&frame, datagram, skipped)))
     return false;
   datagram->source.port = sv_read16(&frame);
   datagram->destination.port = sv_read16(&frame);
@@ -74,7 +94,7 @@ bool sv_datagram_parse(SvLinkLayer layer, const uint8_t *data, size_t size, SvDa
   return true;
 }
 
-char *sv_endpoint_to_string(const SvEndpoint *endpoint) {
+char *sv_udp_address_text(const SvUdpAddress *endpoint) {
   char address[INET6_ADDRSTRLEN];
   bool six = endpoint->ip_version == 6;
   inet_ntop(six ? AF_INET6 : AF_INET, endpoint->address, address, sizeof address);

@@ -1,5 +1,7 @@
 #include "tool/replay/doubts.h"
 
+#include "tool/replay/listing.h"
+
 #define CAPTURE_AGAIN "Capture again with a snapshot length of 0."
 /* Most bytes pass for Opus, so this many that do not mean another codec. */
 enum { MANY_ONE_IN = 10 };
@@ -15,13 +17,30 @@ static gboolean are_many(uint64_t count, const SvReplaySurvey *survey) {
   return count * MANY_ONE_IN > survey->packets;
 }
 
-void sv_explain_no_stream(const SvReplayOptions *options, SvCapture *capture) {
-  if (sv_capture_damage(capture))
-    sv_complain("%s holds no RTP stream as far as it can be read (%s).", options->capture,
-                sv_capture_damage(capture));
+void sv_explain_no_stream(const SvReplayOptions *options, const SvCaptureNotes *notes) {
+  const char *name = options->capture;
+  if (notes->damage)
+    sv_complain("%s holds no RTP stream as far as it can be read (%s).", name, notes->damage);
+  else if (notes->has_own_call && !options->key_log_file)
+    sv_complain("%s holds a call of this program's, which is encrypted. Give --key-log-file to one "
+                "end of the call, and then name that file here with the same option.",
+                name);
+  else if (notes->clipped)
+    sv_complain("%s holds no RTP stream. Its packets are clipped. " CAPTURE_AGAIN, name);
+  else if (options->key_log_file)
+    sv_complain("no key in %s opens a packet of %s. The two must be of the same call, made without "
+                "--masquerade.",
+                options->key_log_file, name);
+  else if (notes->skipped[0])
+    sv_complain("%s holds no RTP stream, unless one is inside %s, which replay does not open.",
+                name, notes->skipped);
   else
-    sv_complain("%s holds no RTP stream.%s", options->capture,
-                sv_capture_is_clipped(capture) ? " Its packets are clipped. " CAPTURE_AGAIN : "");
+    sv_complain("%s holds no RTP stream.", name);
+}
+
+gboolean sv_guess_is_wrong(const SvReplaySurvey *survey) {
+  return are_many(survey->undecodable + survey->overlong, survey) ||
+         !are_many(survey->fitting, survey);
 }
 
 void sv_explain_no_audio(const SvReplayOptions *options, const GPtrArray *streams) {
@@ -37,6 +56,9 @@ void sv_explain_no_audio(const SvReplayOptions *options, const GPtrArray *stream
   else if (sv_audio_format_of_payload_type(&format, type) && format.decoder->missing)
     sv_complain("this build cannot decode %s. Install %s and build again.", format.decoder->name,
                 format.decoder->missing);
+  else if (!sv_audio_format_of_payload_type(&format, type) && sv_foreign_codec_name(type))
+    sv_complain("the stream is %s (payload type %d), which replay cannot decode.",
+                sv_foreign_codec_name(type), type);
   else
     sv_complain("the stream's audio, of payload type %d, cannot be decoded.", type);
 }
@@ -45,8 +67,8 @@ void sv_warn_of_doubts(const SvReplayOptions *options, const GPtrArray *streams,
                        const SvReplaySurvey *survey) {
   const SvStream *first = streams->pdata[0];
   gboolean dynamic = sv_streams_payload_type(streams, 0) >= SV_FIRST_DYNAMIC_PAYLOAD_TYPE;
-  g_autofree char *source = sv_endpoint_to_string(&first->key.source);
-  g_autofree char *destination = sv_endpoint_to_string(&first->key.destination);
+  g_autofree char *source = sv_udp_address_text(&first->key.source);
+  g_autofree char *destination = sv_udp_address_text(&first->key.destination);
   if (count_clipped(streams) > 0)
     sv_complain("warning: %s keeps only the start of %" G_GUINT64_FORMAT
                 " packets, which count as lost. " CAPTURE_AGAIN,

@@ -79,6 +79,8 @@ gboolean sv_replay_options_parse(const SvCommand *command, int argc, char **argv
        "0xHEX"},
       {"codec", 0, 0, G_OPTION_ARG_STRING, &codec, "The codec of a dynamic payload type (opus)",
        "NAME[/RATE[/CHANNELS]]"},
+      {"key-log-file", 0, 0, G_OPTION_ARG_FILENAME, &options->key_log_file,
+       "Open a call of our own, with the keys that one end logged", "FILE"},
       {"algorithm", 0, 0, G_OPTION_ARG_STRING, &algorithm,
        "auto (the default), boat, fixed, ramjee, spike or moon", "NAME"},
       {"min-delay", 0, 0, G_OPTION_ARG_INT, &least, "The least delay (0)", "MS"},
@@ -87,8 +89,8 @@ gboolean sv_replay_options_parse(const SvCommand *command, int argc, char **argv
        "0 favours low delay, 1 few interruptions (0.5)", "NUMBER"},
       {"round-trip", 0, 0, G_OPTION_ARG_INT, &round_trip,
        "The path's round trip, which a capture does not show (100 for boat)", "MS"},
-      {"plot", 0, 0, G_OPTION_ARG_FILENAME, &options->plot, "Draw network and playout delay",
-       "FILE.svg"},
+      {"plot", 0, 0, G_OPTION_ARG_FILENAME, &options->plot,
+       "Draw network and playout delay, and repairs", "FILE.svg"},
       {"json", 0, 0, G_OPTION_ARG_NONE, &options->json, "Print JSON", NULL},
       {0}};
   if (!sv_command_parse(command, entries, &argc, &argv, 2, 2) ||
@@ -96,6 +98,7 @@ gboolean sv_replay_options_parse(const SvCommand *command, int argc, char **argv
     return FALSE;
   options->capture = argv[1];
   options->wav = argv[2];
+  options->names_codec = codec != NULL;
   if (settings->estimator == &sv_boat_estimator && round_trip == UNSET)
     round_trip = BOAT_ROUND_TRIP_MS;
   return parse_codec(codec ? codec : sv_opus_decoder.name, &options->codec) &&

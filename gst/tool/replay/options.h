@@ -4,11 +4,13 @@
 #include "codecs/decoder.h"
 #include "playout/estimator.h"
 #include "tool/command.h"
+#include "tool/replay/key_log.h"
 
 typedef struct {
   const char *capture, *wav;
-  char *plot; /* the caller frees it, whatever the outcome */
-  gboolean json, has_ssrc;
+  char *plot, *key_log_file; /* the caller frees them, whatever the outcome */
+  gboolean json, has_ssrc, names_codec;
+  const SvKeyLog *keys;
   uint32_t ssrc;
   SvAudioFormat codec; /* of the dynamic payload type */
   SvPlayoutSettings settings;

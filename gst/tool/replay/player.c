@@ -1,11 +1,13 @@
 #include "tool/replay/player.h"
 
+#include <math.h>
+
 #include "core/limits.h"
 #include "elements/playout/convert.h"
 
 #define SYNC_INTERVAL SV_SECOND
 #define PLOT_INTERVAL (20 * SV_MS)
-enum { NETWORK_LINE, PLAYOUT_LINE };
+enum { NETWORK_LINE, PLAYOUT_LINE, REPAIR_LINE };
 
 typedef struct {
   SvVoice voice;
@@ -13,19 +15,23 @@ typedef struct {
   SvWav *wav;
   SvPlot *plot;
   SvTime next_sync, next_point;
+  bool has_repairs;
 } Player;
 
-static bool is_overlong(const SvHeldPacket *packet, const SvRtpHeader *header,
-                        const SvRtpHeader *before) {
+static void compare_with_timestamps(SvReplaySurvey *survey, const SvHeldPacket *packet,
+                                    const SvRtpHeader *header, const SvRtpHeader *before) {
   int32_t step = (int32_t)(header->timestamp - before->timestamp);
-  return (uint16_t)(header->sequence - before->sequence) == 1 && step > 0 &&
-         sv_length_of(packet->duration, packet->format.clock_rate) > (size_t)step + 1;
+  size_t length = sv_length_of(packet->duration, packet->format.clock_rate);
+  if ((uint16_t)(header->sequence - before->sequence) != 1 || step <= 0)
+    return;
+  survey->overlong += length > (size_t)step + 1;
+  survey->fitting += length == (size_t)step || (packet->silent && length < (size_t)step);
 }
 
 SvReplaySurvey sv_replay_survey(const SvReplay *replay, SvCapture *capture) {
   SvPayloads payloads = replay->payloads;
   SvReplaySurvey survey = {0};
-  SvDatagram datagram;
+  SvCaptured datagram;
   SvRtpHeader header, before = {0};
   while (sv_capture_next(capture, &datagram)) {
     SvHeldPacket packet = {0};
@@ -36,11 +42,12 @@ SvReplaySurvey sv_replay_survey(const SvReplay *replay, SvCapture *capture) {
     if (valid && packet.format.decoder) {
       survey.rate = MAX(survey.rate, packet.format.rate);
       survey.channels = MAX(survey.channels, packet.format.channels);
-      survey.overlong += is_overlong(&packet, &header, &before);
+      compare_with_timestamps(&survey, &packet, &header, &before);
     } else {
       survey.undecodable += packet.kind != SV_PACKET_EVENT;
     }
     survey.packets++;
+    survey.repaired += datagram.repaired;
     before = header;
   }
   return survey;
@@ -59,6 +66,15 @@ static void plot_playout(Player *player, SvTime now) {
                     sv_in_ms(player->voice.intake.stats.delay));
 }
 
+static void plot_repair(Player *player, SvTime now) {
+  double heights[] = {0, MAX(sv_in_ms(player->voice.intake.stats.delay) / 8, 1), NAN};
+  if (!player->has_repairs)
+    sv_plot_add_line(player->plot, "repaired packets");
+  player->has_repairs = true;
+  for (size_t i = 0; i < G_N_ELEMENTS(heights); i++)
+    sv_plot_add_point(player->plot, REPAIR_LINE, sv_in_ms(now) / 1000, heights[i]);
+}
+
 static bool play_block(Player *player) {
   SvTime now = now_of(player);
   SvBlock block = sv_voice_render(&player->voice, now);
@@ -71,7 +87,7 @@ static bool play_block(Player *player) {
   return written;
 }
 
-static void deliver(Player *player, const SvReplay *replay, const SvDatagram *datagram,
+static void deliver(Player *player, const SvReplay *replay, const SvCaptured *datagram,
                     const SvRtpHeader *header, SvTime arrival) {
   SvIntake *intake = &player->voice.intake;
   /* One packet a second stands in for the probe. */
@@ -83,13 +99,15 @@ static void deliver(Player *player, const SvReplay *replay, const SvDatagram *da
                                      .round_trip = replay->round_trip});
   }
   sv_intake_push(intake, datagram->data, datagram->size, arrival, NULL);
-  if (player->plot && intake->floor.started)
+  if (player->plot && datagram->repaired)
+    plot_repair(player, arrival);
+  else if (player->plot && intake->floor.started)
     sv_plot_add_point(player->plot, NETWORK_LINE, sv_in_ms(arrival) / 1000,
                       sv_in_ms(intake->floor.previous - intake->floor.value));
 }
 
 static void play(Player *player, const SvReplay *replay, SvCapture *capture) {
-  SvDatagram datagram;
+  SvCaptured datagram;
   SvRtpHeader header;
   SvTime arrival = 0, previous = SV_NEVER;
   while (sv_capture_next(capture, &datagram)) {

@@ -18,6 +18,8 @@ typedef struct {
   uint32_t rate, channels; /* the highest; 0 if nothing can be decoded */
   uint64_t packets, undecodable;
   uint64_t overlong; /* with more audio than their timestamps have room for */
+  uint64_t fitting;  /* with just as much, or with silence */
+  uint64_t repaired;
 } SvReplaySurvey;
 
 SvReplaySurvey sv_replay_survey(const SvReplay *replay, SvCapture *capture);

@@ -5,11 +5,14 @@
 #include <unistd.h>
 
 #include "core/output.h"
+#include "elements/playout/caps.h"
 #include "elements/playout/stats.h"
 #include "tool/json.h"
 #include "tool/replay/doubts.h"
+#include "tool/replay/listing.h"
 
-static SvCapture *open_capture(const char *path) {
+static SvCapture *open_capture(const SvReplayOptions *options) {
+  const char *path = options->capture;
   g_autoptr(GError) error = NULL;
   struct stat status;
   if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
@@ -17,22 +20,28 @@ static SvCapture *open_capture(const char *path) {
     return NULL;
   }
   FILE *file = fopen(path, "rbe");
-  SvCapture *capture = file ? sv_capture_open(file, &error) : NULL;
+  SvCapture *capture = file ? sv_capture_open(file, options->keys, &error) : NULL;
   if (!capture)
     sv_complain("cannot read %s: %s.", path, error ? error->message : g_strerror(errno));
   return capture;
 }
 
-static SvExit choose_streams(const SvReplayOptions *options, GPtrArray *streams,
-                             SvCapture *capture) {
+static SvExit choose_streams(const SvReplayOptions *options, GPtrArray *streams, SvCapture *capture,
+                             bool too_many) {
   if (streams->len == 0) {
-    sv_explain_no_stream(options, capture);
+    sv_explain_no_stream(options, sv_capture_notes(capture));
     return SV_EXIT_FAILED;
   }
+  if (!options->has_ssrc)
+    sv_streams_prefer_heard(streams);
   if (sv_streams_select(streams, options->has_ssrc ? &options->ssrc : NULL))
     return SV_EXIT_OK;
   sv_streams_print(streams, options->json);
-  if (options->has_ssrc)
+  if (too_many)
+    sv_complain("%s holds more than %d streams, the most that replay tells apart. Filter it first, "
+                "with tshark or tcpdump.",
+                options->capture, SV_MAX_CAPTURE_STREAMS);
+  else if (options->has_ssrc)
     sv_complain("%s has no stream with SSRC 0x%08x.", options->capture, options->ssrc);
   else
     sv_complain("%s holds %u streams. Choose one with --ssrc.", options->capture, streams->len);
@@ -68,7 +77,7 @@ static SvPlot *new_plot(const SvReplayOptions *options) {
 
 static SvExit write_outputs(const SvReplayOptions *options, const SvReplay *replay,
                             const SvReplaySurvey *survey) {
-  g_autoptr(SvCapture) capture = open_capture(options->capture);
+  g_autoptr(SvCapture) capture = open_capture(options);
   g_autoptr(SvPlot) plot = options->plot ? new_plot(options) : NULL;
   g_autoptr(GError) error = NULL;
   SvWav wav;
@@ -89,24 +98,39 @@ static SvExit write_outputs(const SvReplayOptions *options, const SvReplay *repl
     sv_complain("%s.", error->message);
     return SV_EXIT_FAILED;
   }
-  if (sv_capture_damage(capture))
+  if (sv_capture_notes(capture)->damage)
     sv_complain("warning: %s is cut short or damaged (%s). It was played up to there.",
-                options->capture, sv_capture_damage(capture));
+                options->capture, sv_capture_notes(capture)->damage);
   sv_warn_of_doubts(options, replay->streams, survey);
   print_stats(&stats, options->json);
   return SV_EXIT_OK;
 }
 
+static bool find_logged_codec(const SvStream *stream, SvAudioFormat *codec) {
+  g_autoptr(GstCaps) caps =
+      stream->caps && stream->caps[0] ? gst_caps_from_string(stream->caps) : NULL;
+  SvAudioFormat format = {0};
+  int payload_type;
+  g_autofree char *fault =
+      caps && gst_caps_is_fixed(caps) ? sv_caps_parse(caps, TRUE, &format, &payload_type) : NULL;
+  if (!fault && format.decoder)
+    *codec = format;
+  return !fault && format.decoder;
+}
+
 static SvExit play_streams(const SvReplayOptions *options, const GPtrArray *streams) {
   SvReplay replay = {
       .streams = streams, .settings = options->settings, .round_trip = options->round_trip};
-  sv_payloads_name(&replay.payloads, &options->codec,
+  SvAudioFormat codec = options->codec;
+  bool is_known = options->names_codec || find_logged_codec(streams->pdata[0], &codec) ||
+                  sv_streams_payload_type(streams, 0) < SV_FIRST_DYNAMIC_PAYLOAD_TYPE;
+  sv_payloads_name(&replay.payloads, &codec,
                    sv_streams_payload_type(streams, SV_FIRST_DYNAMIC_PAYLOAD_TYPE));
-  g_autoptr(SvCapture) capture = open_capture(options->capture);
+  g_autoptr(SvCapture) capture = open_capture(options);
   if (!capture)
     return SV_EXIT_FAILED;
   SvReplaySurvey survey = sv_replay_survey(&replay, capture);
-  if (survey.rate > 0)
+  if (survey.rate > 0 && (is_known || !sv_guess_is_wrong(&survey)))
     return write_outputs(options, &replay, &survey);
   sv_explain_no_audio(options, streams);
   return SV_EXIT_FAILED;
@@ -136,23 +160,36 @@ static SvExit replay_capture(const SvReplayOptions *options) {
     sv_complain("--plot would overwrite the sound, %s.", options->wav);
     return SV_EXIT_USAGE;
   }
-  g_autoptr(SvCapture) capture = open_capture(options->capture);
+  g_autoptr(SvCapture) capture = open_capture(options);
   if (!capture)
     return SV_EXIT_FAILED;
   sv_start_gstreamer_bare();
-  g_autoptr(GPtrArray) streams = sv_streams_find(capture);
-  SvExit status = choose_streams(options, streams, capture);
+  bool too_many = false;
+  g_autoptr(GPtrArray) streams = sv_streams_find(capture, &too_many);
+  SvExit status = choose_streams(options, streams, capture, too_many);
   if (status != SV_EXIT_OK)
     return status;
   return play_streams(options, streams);
 }
 
+static SvExit replay_with_keys(SvReplayOptions *options) {
+  g_autoptr(GError) error = NULL;
+  g_autoptr(SvKeyLog) keys =
+      options->key_log_file ? sv_key_log_read(options->key_log_file, &error) : NULL;
+  options->keys = keys;
+  if (!error)
+    return replay_capture(options);
+  sv_complain("cannot use %s: %s.", options->key_log_file, error->message);
+  return SV_EXIT_FAILED;
+}
+
 static SvExit run(int argc, char **argv) {
   SvReplayOptions options;
   SvExit status = sv_replay_options_parse(&sv_replay_command, argc, argv, &options)
-                      ? replay_capture(&options)
+                      ? replay_with_keys(&options)
                       : SV_EXIT_USAGE;
   g_free(options.plot);
+  g_free(options.key_log_file);
   return status;
 }
 
@@ -160,6 +197,7 @@ const SvCommand sv_replay_command = {
     .name = "replay",
     .arguments = "CAPTURE OUT.wav",
     .summary = "Play an RTP stream from a pcap or pcapng file as voiceplayout would",
-    .example = "securevoice replay --ssrc=0x1234abcd --plot delay.svg call.pcap heard.wav",
+    .example = "securevoice replay --ssrc=0x1234abcd --plot delay.svg call.pcap heard.wav\n"
+               "  securevoice replay --key-log-file keys.log call.pcap heard.wav",
     .run = run,
 };

@@ -17,11 +17,11 @@ static gboolean keys_equal(gconstpointer a, gconstpointer b) {
   return memcmp(a, b, sizeof(SvStreamKey)) == 0;
 }
 
-static bool same_endpoint(const SvEndpoint *a, const SvEndpoint *b) {
+static bool same_address(const SvUdpAddress *a, const SvUdpAddress *b) {
   return memcmp(a, b, sizeof *a) == 0;
 }
 
-static bool parse(const SvDatagram *datagram, SvRtpHeader *header, SvStreamKey *key) {
+static bool parse(const SvCaptured *datagram, SvRtpHeader *header, SvStreamKey *key) {
   if (sv_is_rtcp(datagram->data, datagram->size) ||
       !sv_rtp_parse(datagram->data, datagram->size, header))
     return false;
@@ -29,7 +29,7 @@ static bool parse(const SvDatagram *datagram, SvRtpHeader *header, SvStreamKey *
   return true;
 }
 
-static void count(SvStream *stream, const SvDatagram *datagram, const SvRtpHeader *header) {
+static void count(SvStream *stream, const SvCaptured *datagram, const SvRtpHeader *header) {
   uint16_t step = header->sequence - stream->sequence;
   if (stream->packets++ == 0)
     stream->first = datagram->time;
@@ -55,10 +55,10 @@ static void weed(GPtrArray *streams, GHashTable *by_key, guint spared) {
     }
 }
 
-GPtrArray *sv_streams_find(SvCapture *capture) {
+GPtrArray *sv_streams_find(SvCapture *capture, bool *too_many) {
   GPtrArray *streams = g_ptr_array_new_with_free_func(g_free);
   g_autoptr(GHashTable) by_key = g_hash_table_new(hash_key, keys_equal);
-  SvDatagram datagram;
+  SvCaptured datagram;
   SvRtpHeader header;
   SvStreamKey key;
   while (sv_capture_next(capture, &datagram)) {
@@ -70,9 +70,12 @@ GPtrArray *sv_streams_find(SvCapture *capture) {
     if (!stream && streams->len < SV_MAX_CAPTURE_STREAMS) {
       stream = g_new0(SvStream, 1);
       stream->key = key;
+      stream->caps = datagram.caps;
+      stream->was_sent = datagram.was_sent;
       g_ptr_array_add(streams, stream);
       g_hash_table_add(by_key, stream);
     }
+    *too_many |= !stream;
     if (stream)
       count(stream, &datagram, &header);
   }
@@ -85,8 +88,8 @@ static bool takes_over(const SvStream *next, const SvStream *previous) {
   return next->first + HANDOVER_OVERLAP >= previous->last && next->last > previous->last &&
          next->first > previous->first + HANDOVER_OVERLAP &&
          (next->key.ssrc == previous->key.ssrc ||
-          (same_endpoint(&next->key.source, &previous->key.source) &&
-           same_endpoint(&next->key.destination, &previous->key.destination)));
+          (same_address(&next->key.source, &previous->key.source) &&
+           same_address(&next->key.destination, &previous->key.destination)));
 }
 
 bool sv_streams_select(GPtrArray *streams, const uint32_t *ssrc) {
@@ -108,7 +111,7 @@ bool sv_streams_select(GPtrArray *streams, const uint32_t *ssrc) {
   return chosen->len > 0;
 }
 
-bool sv_streams_match(const GPtrArray *streams, const SvDatagram *datagram, SvRtpHeader *header) {
+bool sv_streams_match(const GPtrArray *streams, const SvCaptured *datagram, SvRtpHeader *header) {
   SvStreamKey key;
   if (datagram->clipped || !parse(datagram, header, &key))
     return false;
@@ -137,27 +140,15 @@ int sv_streams_payload_type(const GPtrArray *streams, int lowest) {
   return commonest((SvStream *const *)streams->pdata, streams->len, lowest);
 }
 
-static void print_stream(SvStream *stream, bool json) {
-  SvAudioFormat format;
-  int type = commonest(&stream, 1, 0);
-  const char *codec = type < 0                                         ? "events"
-                      : sv_audio_format_of_payload_type(&format, type) ? format.decoder->name
-                      : type >= SV_FIRST_DYNAMIC_PAYLOAD_TYPE          ? "dynamic"
-                                                                       : "unknown";
-  g_autofree char *source = sv_endpoint_to_string(&stream->key.source);
-  g_autofree char *destination = sv_endpoint_to_string(&stream->key.destination);
-  g_print(json ? "{\"ssrc\": \"0x%08x\", \"payload-type\": %d, \"codec\": \"%s\", \"packets\": "
-                 "%" G_GUINT64_FORMAT ", \"seconds\": %.1f, \"from\": \"%s\", \"to\": \"%s\"}"
-               : "0x%08x %4d  %-8s %8" G_GUINT64_FORMAT " %8.1f  %s > %s\n",
-          stream->key.ssrc, type, codec, stream->packets,
-          (double)(stream->last - stream->first) / SV_SECOND, source, destination);
+int sv_stream_payload_type(const SvStream *stream) {
+  return commonest((SvStream *const *)&stream, 1, 0);
 }
 
-void sv_streams_print(const GPtrArray *streams, bool json) {
-  g_print(json ? "{\"streams\": [" : "SSRC       Type  Codec     Packets  Seconds  From > To\n");
-  for (guint i = 0; i < streams->len; i++) {
-    g_print("%s", json && i > 0 ? ", " : "");
-    print_stream(streams->pdata[i], json);
-  }
-  g_print("%s", json ? "]}\n" : "");
+void sv_streams_prefer_heard(GPtrArray *streams) {
+  bool some_heard = false;
+  for (guint i = 0; i < streams->len; i++)
+    some_heard |= !((SvStream *)streams->pdata[i])->was_sent;
+  for (guint i = streams->len; some_heard && i-- > 0;)
+    if (((SvStream *)streams->pdata[i])->was_sent)
+      g_ptr_array_remove_index(streams, i);
 }
