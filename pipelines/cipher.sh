@@ -20,6 +20,6 @@ block) settings="cipher=blowfish" ;;
 esac
 shift
 exec gst-launch-1.0 -e boatchannel name=c "$@" \
-  ${MIC:-autoaudiosrc} ! audioconvert ! audioresample ! opusenc ! rtpopuspay ! \
+  ${MIC:-autoaudiosrc} ! audioconvert ! audioresample ! opusenc bitrate-type=cbr ! rtpopuspay ! \
   "${family}enc" "$settings" ! c. \
   c. ! "${family}dec" "$settings" ! voiceplayout ! audioconvert ! ${SPEAKER:-autoaudiosink}

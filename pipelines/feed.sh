@@ -9,8 +9,8 @@ shift 3
 case $host in *:*) peer="[$host]" ;; *) peer=$host ;; esac
 if [ "$role" = send ]; then
   exec gst-launch-1.0 -e boatchannel peer="$peer:$((port + 1))" "$@" \
-    ${MIC:-autoaudiosrc} ! audioconvert ! audioresample ! opusenc bitrate=128000 ! rtpopuspay ! \
-    boatenc ! udpsink host="$host" port="$port"
+    ${MIC:-autoaudiosrc} ! audioconvert ! audioresample ! opusenc bitrate-type=cbr bitrate=128000 ! \
+    rtpopuspay ! boatenc ! udpsink host="$host" port="$port"
 fi
 exec gst-launch-1.0 -e boatchannel address="$host" port=$((port + 1)) "$@" \
   udpsrc address="$host" port="$port" ! boatdec ! adaptiveplayout ! rtpopusdepay ! \

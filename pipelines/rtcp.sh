@@ -10,8 +10,8 @@ host=${1:?a host} port=${2:?a port}
 ssrc=$(echo "$*" | cksum | cut -d ' ' -f 1)
 shift 2
 exec gst-launch-1.0 -e boatchannel name=c peer="$host:$port" "$@" rtpbin name=r latency=60 \
-  ${MIC:-autoaudiosrc} ! audioconvert ! audioresample ! opusenc ! rtpopuspay ssrc="$ssrc" ! \
-  r.send_rtp_sink_0 \
+  ${MIC:-autoaudiosrc} ! audioconvert ! audioresample ! opusenc bitrate-type=cbr ! \
+  rtpopuspay ssrc="$ssrc" ! r.send_rtp_sink_0 \
   r.send_rtp_src_0 ! boatenc stream=0 ! udpsink host="$host" port="$port" async=false \
   r.send_rtcp_src_0 ! boatenc stream=1 ! udpsink host="$host" port="$port" sync=false async=false \
   c.src_0 ! boatdec stream=0 ! r.recv_rtp_sink_0 \

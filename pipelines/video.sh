@@ -4,7 +4,7 @@
 #   video.sh key-file=call.key peer=studio:5004
 # shellcheck disable=SC2086
 exec gst-launch-1.0 -e boatchannel name=c "$@" \
-  ${MIC:-autoaudiosrc} ! audioconvert ! audioresample ! opusenc ! rtpopuspay ! \
+  ${MIC:-autoaudiosrc} ! audioconvert ! audioresample ! opusenc bitrate-type=cbr ! rtpopuspay ! \
   boatenc stream=0 ! c.sink_0 \
   ${CAMERA:-autovideosrc} ! videoconvert ! vp8enc deadline=1 keyframe-max-dist=30 ! rtpvp8pay ! \
   boatenc stream=1 ! c.sink_1 \

@@ -9,7 +9,7 @@ need "${build_packages[@]}" gstreamer1.0-plugins-bad gstreamer1.0-pulseaudio pul
   pulseaudio-utils python3-pytest python3-pytest-xdist python3-numpy python3-cryptography \
   python3-pycryptodome python3-dissononce python3-scapy python3-gi gir1.2-gstreamer-1.0 \
   libgcrypt20 tshark sip-tester espeak-ng sox openssl iproute2 nftables git dpkg-dev \
-  python3-prometheus-client gstreamer1.0-alsa
+  systemd python3-prometheus-client gstreamer1.0-alsa
 export SECUREVOICE_BUILD=${SECUREVOICE_BUILD:-$root/build}
 build "$SECUREVOICE_BUILD" -Dtests=enabled "$@"
 

@@ -22,6 +22,17 @@ gzip -9n "$tree/usr/share/man/man1/securevoice.1"
 mkdir -p "$docs" "$tree/DEBIAN"
 cp -r "$root/docs/." "$docs"
 cp -r "$root/pipelines" "$docs/examples"
+rm -rf "$docs/examples/__pycache__"
+find "$docs" -name '*.md' -exec sed -i 's|\.\./\.\./pipelines/|../examples/|g' {} +
+mkdir -p "$tree/etc/securevoice"
+cat >"$tree/DEBIAN/postinst" <<'END'
+#!/bin/sh
+set -e
+[ "$1" = configure ] || exit 0
+systemd-sysusers ${DPKG_ROOT:+--root="$DPKG_ROOT"} securevoice.conf
+[ ! -d /run/systemd/system ] || systemctl daemon-reload || true
+END
+chmod 755 "$tree/DEBIAN/postinst"
 cat >"$docs/copyright" <<END
 gst-securevoice is under the GNU Lesser General Public License, version 2.1 or later.
 Its text is in /usr/share/common-licenses/LGPL-2.1.
@@ -39,9 +50,10 @@ Version: $version
 Architecture: $architecture
 Maintainer: ${DEBFULLNAME:-The gst-securevoice authors}${DEBEMAIL:+ <$DEBEMAIL>}
 Installed-Size: $(du -sk "$tree/usr" | cut -f1)
-Depends: ${libraries#shlibs:Depends=}, gstreamer1.0-plugins-base (>= 1.22), gstreamer1.0-plugins-good
-Recommends: gstreamer1.0-tools, gstreamer1.0-alsa
-Suggests: gstreamer1.0-plugins-bad
+Depends: ${libraries#shlibs:Depends=}, gstreamer1.0-plugins-base (>= 1.22), gstreamer1.0-plugins-good,
+ systemd | systemd-standalone-sysusers
+Recommends: gstreamer1.0-tools, gstreamer1.0-alsa, gstreamer1.0-plugins-bad
+Suggests: espeak-ng, python3
 Section: sound
 Priority: optional
 Description: private real-time voice for GStreamer

@@ -13,6 +13,12 @@ if meson.can_run_host_binaries() and not meson.is_subproject()
     install: true, install_dir: get_option('mandir') / 'man1')
 endif
 
+if not meson.is_subproject()
+  subdir('systemd')
+  install_data('completion.bash', rename: 'securevoice',
+    install_dir: get_option('datadir') / 'bash-completion' / 'completions')
+endif
+
 installed_folder = get_option('prefix') / get_option('libdir') / 'gstreamer-1.0'
 if installed_folder != gst_dep.get_variable('pluginsdir', default_value: '')
   summary('After installing', 'export GST_PLUGIN_PATH=' + installed_folder)

@@ -2,12 +2,11 @@
 
 import os
 import re
-import shutil
 import subprocess
 
 import pytest
 from calls import needs_ipv6
-from processes import ROOT, free_port
+from processes import ROOT, TOOL, free_port
 from sounds import seconds_of_tone, write_tone
 
 EXAMPLES = ROOT / "pipelines"
@@ -148,25 +147,23 @@ def test_speak_freely(converse, securevoice, tmp_path):
     assert "secured with Bob" in alice and "secured with Alice" in bob
 
 
-def test_listener_unit_takes_one_call_after_another(end, heard, tmp_path):
-    unit = EXAMPLES / "securevoice-listener.service"
-    command = re.search("^ExecStart=(.*)", unit.read_text(), re.MULTILINE)[1]
+def test_talk_button_and_ring_lamp(start, tmp_path):
     port = free_port()
-    shell = ["sh", "-c", "exec " + command.replace("%d", str(tmp_path))]
-    listener = end("a", *shell, SETTINGS=f"{LOCAL} port={port}")
-    for _ in range(2):
-        caller = end("b", EXAMPLES / "intercom.sh", KEY, LOCAL, f"peer=127.0.0.1:{port}")
-        assert caller.wait() == 0
-    listener.interrupt()
-    assert listener.wait() == 0
-    assert heard("a", "b") >= 1.5
-
-
-@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd is not installed")
-def test_listener_unit_is_valid():
-    words = ["systemd-analyze", "verify", EXAMPLES / "securevoice-listener.service"]
-    result = subprocess.run(words, capture_output=True, text=True)
-    assert result.returncode == 0 and "securevoice" not in result.stderr, result.stderr
+    call = [TOOL, "call", "--address", "127.0.0.1", "--spoken-code", "--json", "--sink", "fakesink"]
+    call += ["--source", LIVE.format(400), "--no-echo-cancel"]
+    desk = start(*call, "--port", port, "--control", "desk.sock")
+    desk.wait_for("waiting")
+    env = {**os.environ, "PATH": f"{TOOL.parent}:{os.environ['PATH']}"}
+    words = [EXAMPLES / "talk-button.sh", "desk.sock", "/dev/stdout"]
+    panel = start(*words, stdin=subprocess.PIPE, env=env)
+    panel.wait_for("^0\n$")
+    door = start(*call, f"127.0.0.1:{port}")
+    panel.wait_for("^0\n1\n$")
+    panel.type("1\n")
+    panel.wait_for("^0\n1\n0\n$")
+    door.wait_for(r'"level_out_db": -\d\.')
+    panel.type("0\n")
+    door.wait_for(r'"level_out_db": -\d\.(.*\n)+.*"level_out_db": -([6-9]\d|1\d\d)')
 
 
 def test_c_calls_python(converse, tmp_path):
