@@ -10,11 +10,11 @@ import statistics
 import subprocess
 
 import pytest
+from phones import CALL
 from processes import TOOL, free_port
 from sound_server import delays_through_devices, phone, sound_server
 from sounds import read, seconds_of_tone, write_tone
 
-CALL = ["call", "--address", "127.0.0.1", "--key-file", "call.key"]
 MIC = ["--source", "audiotestsrc is-live=true", "--sink", "fakesink"]
 
 
@@ -84,7 +84,7 @@ def test_a_terminal_has_one_live_line_and_a_signal_hangs_up(start, port, tmp_pat
     finally:
         process.kill()
         os.close(screen)
-    line = rf"\r\x1b\[Ksecured  127.0.0.1:{port}  rtt \S+ ms  loss \S+%  delay \d+ ms  MOS"
+    line = r"\r\x1b\[Ksecured  you \[ +\]  peer \[#* *\]  loss \S+%  .*MOS"
     assert re.search(line, shown.decode())
     assert "The peer has hung up" in other.output
     assert seconds_of_tone(tmp_path / "heard.wav") > 0
@@ -126,12 +126,12 @@ def test_no_peer_in_time_is_exit_code_3(securevoice, port, tmp_path):
 def test_a_mistake_is_named_and_costs_no_recording(
     securevoice, port, tmp_path, words, code, message
 ):
-    (tmp_path / "kept.wav").write_text("earlier")
+    earlier = write_tone(tmp_path / "kept.wav", 0.1).read_bytes()
     words = words.replace("PORT", str(port))
-    result = securevoice(*CALL, "--port", port, "--record", "kept.wav", *words.split())
+    result = securevoice(*CALL, "--port", port, "--overwrite", "--record=kept.wav", *words.split())
     assert result.returncode == code and message in result.stderr, result.stderr
     assert "CRITICAL" not in result.stderr
-    assert (tmp_path / "kept.wav").read_text() == "earlier"
+    assert (tmp_path / "kept.wav").read_bytes() == earlier
 
 
 @pytest.mark.parametrize(

@@ -1,2 +1,3 @@
-tool_sources += files('call.c', 'mistakes.c', 'sound.c', 'status.c')
+tool_sources += files('call.c', 'controls.c', 'mistakes.c', 'phone.c', 'player.c', 'sound.c',
+  'status.c', 'talk_key.c')
 tool_commands += 'call'

@@ -1,21 +1,43 @@
 #include "tool/call/sound.h"
 
+#include <gst/audio/audio.h>
+
+#include "elements/call/coder.h"
+#include "elements/call/fold.h"
 #include "tool/command.h"
 
+/* What the recorder takes, and what the echo canceller and its probe agree on. */
+#define FORMAT                                                                                     \
+  "capsfilter caps=audio/x-raw,layout=interleaved,format=" GST_AUDIO_NE(S16) ",rate=48000,"        \
+                                                                             "channels="
 #define CONVERT "audioconvert ! audioresample"
-/* The canceller and its probe must agree on a format. */
-#define ECHO_FORMAT "capsfilter caps=audio/x-raw,format=S16LE,rate=48000,channels=1"
-#define PERIODS 4
-#define LONGEST_PERIOD_US 10000
-#define FILE_NAME "securevoice-file"
+#define CANCELLER "webrtcdsp probe=echo"
 
-static GstElement *parse(const char *description) {
+typedef struct {
+  GstBin *pipeline;
+  GstElement *first, *last;
+  gboolean failed;
+} Chain;
+
+static void append(Chain *chain, GstElement *next) {
+  if (next && !GST_OBJECT_PARENT(next))
+    gst_bin_add(chain->pipeline, next);
+  if (next && !chain->failed && chain->last && !gst_element_link(chain->last, next)) {
+    sv_complain("--source must end in raw audio, and --sink must begin with it.");
+    next = NULL;
+  }
+  chain->failed |= !next;
+  chain->first = chain->first ? chain->first : next;
+  chain->last = next;
+}
+
+static void append_line(Chain *chain, const char *line) {
   g_autoptr(GError) error = NULL;
-  GstElement *bin = gst_parse_bin_from_description_full(description, TRUE, NULL,
-                                                        GST_PARSE_FLAG_FATAL_ERRORS, &error);
+  GstElement *bin =
+      gst_parse_bin_from_description_full(line, TRUE, NULL, GST_PARSE_FLAG_FATAL_ERRORS, &error);
   if (!bin)
-    sv_complain("cannot make '%s': %s.", description, error ? error->message : "it is empty");
-  return bin;
+    sv_complain("cannot make '%s': %s.", line, error ? error->message : "it is empty");
+  append(chain, bin);
 }
 
 static gboolean has_element(const char *name) {
@@ -23,145 +45,168 @@ static gboolean has_element(const char *name) {
   return factory != NULL;
 }
 
-static void set_if_known(GstElement *element, const char *name, gint64 value) {
-  if (g_object_class_find_property(G_OBJECT_GET_CLASS(element), name))
-    g_object_set(element, name, value, NULL);
+static void watch_blocks(GstElement *element, const char *pad_name, GstPadProbeCallback see,
+                         SvSound *sound) {
+  g_autoptr(GstPad) pad = element ? gst_element_get_static_pad(element, pad_name) : NULL;
+  if (pad)
+    gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, see, sound, NULL);
 }
 
-/* autoaudiosrc and autoaudiosink choose in the same way, but hide the buffer sizes, and stand in a
- * dummy where there is no device. Elements of lower rank reach READY without one. */
-static GstElement *open_device(GstElementFactoryListType direction, int buffer_ms) {
-  GList *factories =
-      g_list_sort(gst_element_factory_list_get_elements(
-                      direction | GST_ELEMENT_FACTORY_TYPE_MEDIA_AUDIO, GST_RANK_PRIMARY),
-                  gst_plugin_feature_rank_compare_func);
-  GstElement *device = NULL;
-  for (GList *item = factories; item && !device; item = item->next) {
-    device = gst_element_factory_create(item->data, NULL);
-    if (device && gst_element_set_state(device, GST_STATE_READY) != GST_STATE_CHANGE_SUCCESS) {
-      gst_element_set_state(device, GST_STATE_NULL);
-      gst_clear_object(&device);
-    }
-  }
-  gst_plugin_feature_list_free(factories);
-  if (!device)
-    return NULL;
-  gst_element_set_state(device, GST_STATE_NULL);
-  set_if_known(device, "buffer-time", buffer_ms * 1000);
-  gint64 period_us = MIN(buffer_ms * 1000 / PERIODS, LONGEST_PERIOD_US);
-  set_if_known(device, "latency-time", period_us);
-  set_if_known(device, "processing-deadline", period_us * 1000);
-  /* Playout follows the loudspeaker's clock. On the microphone's, a stall costs seconds of sound.
-   */
-  if (direction == GST_ELEMENT_FACTORY_TYPE_SRC &&
-      g_object_class_find_property(G_OBJECT_GET_CLASS(device), "provide-clock"))
-    g_object_set(device, "provide-clock", FALSE, NULL);
-  return device;
+static GstPadProbeReturn count_block(GstPad *pad G_GNUC_UNUSED, GstPadProbeInfo *info G_GNUC_UNUSED,
+                                     gpointer sound) {
+  g_atomic_int_inc(&((SvSound *)sound)->blocks);
+  return GST_PAD_PROBE_OK;
 }
 
-/* Links `next` behind `*last`, and makes it the last. FALSE if it is NULL. */
-static gboolean append(GstBin *pipeline, GstElement **last, GstElement *next) {
-  if (!next)
-    return FALSE;
-  if (!GST_OBJECT_PARENT(next))
-    gst_bin_add(pipeline, next);
-  gboolean linked = !*last || gst_element_link(*last, next);
-  if (!linked)
-    sv_complain("--source must end in raw audio, and --sink must begin with it.");
-  *last = next;
-  return linked;
-}
-
-static void on_decoded_pad(GstElement *decoder G_GNUC_UNUSED, GstPad *pad, gpointer call) {
-  g_autoptr(GstPad) sink = gst_element_get_static_pad(call, "sink");
-  g_autoptr(GstCaps) caps = gst_pad_query_caps(pad, NULL);
-  g_autoptr(GstCaps) audio = gst_pad_get_pad_template_caps(sink);
-  if (gst_caps_can_intersect(caps, audio))
-    gst_pad_link(pad, sink);
-}
-
-static void on_no_more_pads(GstElement *decoder, gpointer call) {
-  g_autoptr(GstPad) sink = gst_element_get_static_pad(call, "sink");
-  if (!gst_pad_is_linked(sink))
-    GST_ELEMENT_ERROR(decoder, STREAM, WRONG_TYPE, ("It has no sound."), (NULL));
-}
-
-static gboolean attach_player(const char *path, GstBin *pipeline, GstElement *call) {
-  GstElement *file = gst_element_factory_make("filesrc", NULL), *last = NULL;
-  GstElement *decoder = gst_element_factory_make("decodebin", NULL);
-  if (!append(pipeline, &last, file) || !append(pipeline, &last, decoder)) {
-    sv_complain("--play needs decodebin. Install GStreamer's base and good plugins.");
-    return FALSE;
-  }
-  g_object_set(file, "location", path, NULL);
-  g_object_set_data(G_OBJECT(file), FILE_NAME, (gpointer)path);
-  g_object_set_data(G_OBJECT(decoder), FILE_NAME, (gpointer)path);
-  g_signal_connect(decoder, "pad-added", G_CALLBACK(on_decoded_pad), call);
-  g_signal_connect(decoder, "no-more-pads", G_CALLBACK(on_no_more_pads), call);
-  return TRUE;
-}
-
-/* The first block always passes, since wavenc finishes no header without one. */
-static GstPadProbeReturn skip_waiting(GstPad *pad G_GNUC_UNUSED, GstPadProbeInfo *info,
-                                      gpointer data) {
+static GstPadProbeReturn record(GstPad *pad, GstPadProbeInfo *info, gpointer data) {
   SvSound *sound = data;
-  if (g_atomic_int_get(&sound->in_call))
-    sound->tail = sound->most_held;
-  gboolean wanted = !sound->has_recorded || sound->tail > 0;
-  sound->has_recorded = TRUE;
-  sound->tail -= MIN(sound->tail, GST_BUFFER_DURATION(info->data));
-  return wanted ? GST_PAD_PROBE_OK : GST_PAD_PROBE_DROP;
+  gboolean muted;
+  GstMapInfo map;
+  if (!gst_buffer_map(info->data, &map, GST_MAP_READ))
+    return GST_PAD_PROBE_OK;
+  const gint16 *samples = (const gint16 *)(gconstpointer)map.data;
+  g_object_get(sound->call, "mute", &muted, NULL);
+  if (GST_PAD_IS_SRC(pad))
+    sv_recorder_hear(sound->recorder, samples, map.size / sizeof *samples / 2);
+  else
+    sv_recorder_say(sound->recorder, muted ? NULL : samples, map.size / sizeof *samples);
+  gst_buffer_unmap(info->data, &map);
+  return GST_PAD_PROBE_OK;
 }
 
-gboolean sv_sound_record(SvSound *sound, const char *path, GstBin *pipeline, GstElement *call) {
-  GstElement *recorder = parse("capsfilter caps=audio/x-raw,format=S16LE ! wavenc ! "
-                               "filesink name=file async=false");
-  if (!append(pipeline, &call, recorder))
-    return FALSE;
-  g_autoptr(GstElement) file = gst_bin_get_by_name(GST_BIN(recorder), "file");
-  g_autoptr(GstPad) pad = gst_element_get_static_pad(recorder, "sink");
-  g_object_set(file, "location", path, NULL);
-  g_object_set_data(G_OBJECT(file), FILE_NAME, (gpointer)path);
-  gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, skip_waiting, sound, NULL);
-  return gst_element_set_state(recorder, GST_STATE_PAUSED) != GST_STATE_CHANGE_FAILURE;
-}
+typedef struct {
+  gboolean has_input, has_output, cancels_echo, is_stereo;
+  guint input_channel;
+} Plan;
 
-/* Files stand in for both devices, so that recording a caller never opens the microphone. */
-static gboolean add_end(const SvSoundOptions *options, GstElementFactoryListType direction,
-                        GstBin *pipeline, GstElement **end) {
-  gboolean in = direction == GST_ELEMENT_FACTORY_TYPE_SRC;
-  const char *description = in ? options->source : options->sink;
-  if (description)
-    return append(pipeline, end, parse(description));
-  if (!options->play && !options->record &&
-      !append(pipeline, end, open_device(direction, options->buffer_ms)))
-    sv_complain(in ? "warning: there is no microphone, so nothing is sent. See --source and --play."
-                   : "warning: there is no loudspeaker, so nothing is heard. See --sink and "
-                     "--record.");
-  return TRUE;
-}
-
-gboolean sv_sound_attach(const SvSoundOptions *options, GstBin *pipeline, GstElement *call) {
-  GstElement *source = NULL, *sink = NULL, *last = call;
-  if (!add_end(options, GST_ELEMENT_FACTORY_TYPE_SRC, pipeline, &source) ||
-      !add_end(options, GST_ELEMENT_FACTORY_TYPE_SINK, pipeline, &sink))
-    return FALSE;
-  gboolean cancels = source && sink && !options->no_echo_cancel;
-  if (cancels && !has_element("webrtcdsp")) {
+/* Files stand in for both devices, so that recording a caller never opens the microphone. Nor does
+ * a broadcast open the device that it has no use for. */
+static Plan make_plan(const SvSoundOptions *options, GstElement *call) {
+  Plan plan = {0};
+  gboolean broadcast, defaults = !options->play && !options->record;
+  g_autofree char *peer = NULL;
+  guint channels;
+  SvCoderProfile profile;
+  g_object_get(call, "broadcast", &broadcast, "peer", &peer, "channels", &channels, "profile",
+               &profile, "input-channel", &plan.input_channel, NULL);
+  plan.is_stereo = channels == 2;
+  plan.has_input = options->source || options->input || (defaults && (!broadcast || peer));
+  plan.has_output = options->sink || options->output || (defaults && (!broadcast || !peer));
+  plan.cancels_echo = plan.has_input && plan.has_output && !options->no_echo_cancel &&
+                      !plan.is_stereo && profile != SV_CODER_MUSIC;
+  if (plan.cancels_echo && !has_element("webrtcdsp")) {
     sv_complain("warning: webrtcdsp is not installed, so echo is not cancelled. Use headphones.");
-    cancels = FALSE;
+    plan.cancels_echo = FALSE;
   }
-  if (cancels &&
-      !(append(pipeline, &source, parse(CONVERT " ! " ECHO_FORMAT " ! webrtcdsp probe=echo")) &&
-        append(pipeline, &last, parse(ECHO_FORMAT " ! webrtcechoprobe name=echo ! " CONVERT))))
-    return FALSE;
-  return (!source || append(pipeline, &source, call)) && (!sink || append(pipeline, &last, sink)) &&
-         (!options->play || attach_player(options->play, pipeline, call));
+  return plan;
 }
 
-const char *sv_sound_file_of(GstObject *element) {
-  const char *path = NULL;
-  for (; element && !path; element = GST_OBJECT_PARENT(element))
-    path = g_object_get_data(G_OBJECT(element), FILE_NAME);
-  return path;
+static void append_mono(Chain *chain, guint input_channel) {
+  append(chain, sv_call_fold_new(input_channel));
+  append_line(chain, "audioresample ! " FORMAT "1");
+}
+
+/* The branch is no sink to the pipeline, which so ends without it. */
+static void tap_input(SvSound *sound, const Plan *plan, Chain *chain) {
+  append(chain, gst_element_factory_make("tee", NULL));
+  Chain branch = *chain;
+  append(chain, sound->call);
+  append_mono(&branch, plan->cancels_echo ? 0 : plan->input_channel);
+  GstElement *end = gst_element_factory_make_full("fakesink", "async", FALSE, NULL);
+  GST_OBJECT_FLAG_UNSET(end, GST_ELEMENT_FLAG_SINK);
+  append(&branch, end);
+  watch_blocks(end, "sink", record, sound);
+  chain->failed |= branch.failed;
+}
+
+static gboolean attach_input(SvSound *sound, const SvSoundOptions *options, const Plan *plan,
+                             GstBin *pipeline) {
+  Chain chain = {.pipeline = pipeline};
+  if (!plan->has_input && !options->play)
+    return TRUE;
+  if (options->source) {
+    append_line(&chain, options->source);
+  } else if (plan->has_input) {
+    sound->microphone = sv_device_new(&(SvDeviceSettings){SV_MICROPHONE, options->input,
+                                                          options->buffer_ms, plan->input_channel});
+    append(&chain, GST_ELEMENT(sound->microphone));
+  }
+  if (plan->cancels_echo) {
+    append_mono(&chain, plan->input_channel);
+    g_object_set(sound->call, "input-channel", 0, NULL);
+    append_line(&chain, CANCELLER);
+  }
+  if (options->record_both)
+    tap_input(sound, plan, &chain);
+  else
+    append(&chain, sound->call);
+  return !chain.failed &&
+         (!options->play || (sound->player = sv_player_new(options->play, pipeline, chain.first)));
+}
+
+static gboolean attach_output(SvSound *sound, const SvSoundOptions *options, const Plan *plan,
+                              GstBin *pipeline) {
+  Chain chain = {pipeline, sound->call, sound->call, FALSE};
+  if (!options->sink || sound->recorder || plan->cancels_echo)
+    append_line(&chain, FORMAT "2");
+  if (sound->recorder)
+    watch_blocks(chain.last, "src", record, sound);
+  if (plan->cancels_echo)
+    append_line(&chain, "webrtcechoprobe name=echo");
+  if (options->sink && chain.last != sound->call)
+    append_line(&chain, CONVERT);
+  if (options->sink) {
+    append_line(&chain, options->sink);
+  } else if (plan->has_output) {
+    sound->loudspeaker =
+        sv_device_new(&(SvDeviceSettings){SV_LOUDSPEAKER, options->output, options->buffer_ms, 0});
+    append(&chain, GST_ELEMENT(sound->loudspeaker));
+  } else {
+    append_line(&chain, "fakesink async=false");
+  }
+  watch_blocks(sound->call, "src", count_block, sound);
+  return !chain.failed;
+}
+
+gboolean sv_sound_attach(SvSound *sound, const SvSoundOptions *options, GstBin *pipeline,
+                         GstElement *call) {
+  Plan plan = make_plan(options, call);
+  guint max_delay_ms;
+  g_object_get(call, "max-delay", &max_delay_ms, NULL);
+  SvRecorderSettings recording = {.name = options->record ? options->record : options->record_both,
+                                  .overwrite = options->overwrite,
+                                  .layout = options->record_both ? SV_RECORD_BOTH
+                                            : plan.is_stereo     ? SV_RECORD_STEREO
+                                                                 : SV_RECORD_MONO,
+                                  .tail = max_delay_ms * GST_MSECOND};
+  *sound = (SvSound){.call = call, .is_heard = plan.has_output};
+  if (recording.name && !(sound->recorder = sv_recorder_new(&recording)))
+    return FALSE;
+  /* Until a loudspeaker offers its own. A user's sink is left to offer one in the usual way. */
+  g_autoptr(GstClock) clock = gst_system_clock_obtain();
+  if (!options->sink && (plan.has_output || !options->source))
+    gst_pipeline_use_clock(GST_PIPELINE(pipeline), clock);
+  return attach_input(sound, options, &plan, pipeline) &&
+         attach_output(sound, options, &plan, pipeline);
+}
+
+void sv_sound_start(SvSound *sound) {
+  if (sound->recorder)
+    sv_recorder_start(sound->recorder);
+  if (sound->microphone)
+    sv_device_start(sound->microphone);
+  if (sound->loudspeaker)
+    sv_device_start(sound->loudspeaker);
+}
+
+void sv_sound_stop(SvSound *sound) {
+  if (sound->microphone)
+    sv_device_stop(sound->microphone);
+  if (sound->loudspeaker)
+    sv_device_stop(sound->loudspeaker);
+}
+
+gboolean sv_sound_finish(SvSound *sound, gint64 deadline) {
+  g_clear_pointer(&sound->player, sv_player_free);
+  return !sound->recorder || sv_recorder_finish(g_steal_pointer(&sound->recorder), deadline);
 }

@@ -1,28 +1,37 @@
 /* Where a call's sound comes from and goes to: devices, files, or a user's own elements. */
 #pragma once
 
-#include <gst/gst.h>
+#include "tool/call/player.h"
+#include "tool/sound/device.h"
+#include "tool/sound/recorder.h"
+
+#define SV_USUAL_BUFFER_MS 40
 
 typedef struct {
-  char *play, *record; /* files */
-  char *source, *sink; /* in the syntax of gst-launch */
-  gboolean no_echo_cancel;
+  char *play, *record, *record_both; /* files */
+  char *input, *output;              /* devices */
+  char *source, *sink;               /* in the syntax of gst-launch */
+  gboolean no_echo_cancel, overwrite;
   int buffer_ms;
 } SvSoundOptions;
 
+/* Each part is NULL unless it is in use. */
 typedef struct {
-  gboolean in_call; /* atomic: the recorder leaves out the time spent waiting for a peer */
-  gboolean has_recorded;
-  GstClockTime most_held; /* by playout, which plays it after the peer has left */
-  GstClockTime tail;      /* how much of that is still to be recorded */
+  GstElement *call;
+  SvDevice *microphone, *loudspeaker;
+  SvPlayer *player;
+  SvRecorder *recorder;
+  gboolean is_heard; /* by a loudspeaker or a sink, and not only by the recorder */
+  int blocks;        /* atomic: how many the call has put out */
 } SvSound;
 
-/* Adds all but the recorder to `pipeline` and links them to `call`. After a failure it has
- * complained. */
-gboolean sv_sound_attach(const SvSoundOptions *options, GstBin *pipeline, GstElement *call);
+/* Adds the parts to `pipeline` and links them to `call`. After a failure it has complained. */
+gboolean sv_sound_attach(SvSound *sound, const SvSoundOptions *options, GstBin *pipeline,
+                         GstElement *call);
 
-/* Adds the recorder to a paused pipeline, which truncates the file. */
-gboolean sv_sound_record(SvSound *sound, const char *path, GstBin *pipeline, GstElement *call);
+/* Once the pipeline plays, and before it stops. */
+void sv_sound_start(SvSound *sound);
+void sv_sound_stop(SvSound *sound);
 
-/* The file that an element helps to play or record, or NULL. GStreamer's errors do not name it. */
-const char *sv_sound_file_of(GstObject *element);
+/* Once it has stopped. FALSE if a recording is not whole. */
+gboolean sv_sound_finish(SvSound *sound, gint64 deadline);

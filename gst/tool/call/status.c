@@ -1,113 +1,195 @@
-#include "tool/call/status.h"
+/* How the call stands: as fields, in words, and as metrics. */
+#include <math.h>
 
-#include <stdio.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
+#include "tool/call/phone.h"
 
-#define ERASE_LINE "\r\033[K"
-#define LOG_SECONDS 60
+enum { METER_CELLS = 6, DB_PER_CELL = 10 };
 
-typedef struct {
-  const char *state, *peer, *peer_name, *code;
-  guint64 sent, received, lost, late;
-  double round_trip, delay, jitter, mos, loss_percent;
-  guint bitrate;
-} Figures;
-
-static Figures read_figures(SvStatus *status, const GstStructure *stats) {
-  Figures figures = {.state = gst_structure_get_string(stats, "state"),
-                     .peer = gst_structure_get_string(stats, "peer"),
-                     .peer_name = gst_structure_get_string(stats, "peer-name"),
-                     .code = gst_structure_get_string(stats, "code")};
-  /* clang-format off */
-  gst_structure_get(stats,
-      "round-trip", G_TYPE_DOUBLE, &figures.round_trip, "sent", G_TYPE_UINT64, &figures.sent,
-      "received", G_TYPE_UINT64, &figures.received, "lost", G_TYPE_UINT64, &figures.lost,
-      "late", G_TYPE_UINT64, &figures.late, "delay", G_TYPE_DOUBLE, &figures.delay,
-      "jitter", G_TYPE_DOUBLE, &figures.jitter, "mos", G_TYPE_DOUBLE, &figures.mos,
-      "bitrate", G_TYPE_UINT, &figures.bitrate, NULL);
-  /* clang-format on */
-  typeof(status->history[0]) *then = &status->history[status->shown % SV_LOSS_SECONDS];
-  typeof(*then) now = {figures.received + figures.lost, figures.lost + figures.late};
-  if (now.expected > then->expected && now.missed > then->missed)
-    figures.loss_percent = MIN(100, 100.0 * (double)(now.missed - then->missed) /
-                                        (double)(now.expected - then->expected));
-  *then = now;
-  return figures;
+static GstStructure *stats_of(SvPhone *phone) {
+  GstStructure *stats;
+  g_object_get(phone->call, "stats", &stats, NULL);
+  return stats;
 }
 
-static void add_json_text(GString *line, const char *name, const char *text) {
-  g_autofree char *valid = g_utf8_make_valid(text, -1);
-  g_string_append_printf(line, "\"%s\": \"", name);
-  for (const char *c = valid; *c; c++)
-    if (*c == '"' || *c == '\\' || (guchar)*c < ' ')
-      g_string_append_printf(line, "\\u%04x", *c);
-    else
-      g_string_append_c(line, *c);
-  g_string_append(line, "\", ");
+static double number_in(const GstStructure *fields, const char *name) {
+  double number = NAN;
+  gst_structure_get_double(fields, name, &number);
+  return number;
 }
 
-static void write_json(GString *line, const Figures *figures) {
-  g_string_append_printf(line, "{\"time\": %.3f, ", (double)g_get_real_time() / G_USEC_PER_SEC);
-  add_json_text(line, "state", figures->state);
-  add_json_text(line, "peer", figures->peer);
-  add_json_text(line, "peer_name", figures->peer_name);
-  add_json_text(line, "code", figures->code);
-  g_string_append_printf(line,
-                         "\"rtt_ms\": %.3f, \"loss_percent\": %.2f, \"delay_ms\": %.1f, "
-                         "\"jitter_ms\": %.1f, \"bitrate\": %u, \"sent\": %" G_GUINT64_FORMAT
-                         ", \"received\": %" G_GUINT64_FORMAT ", \"lost\": %" G_GUINT64_FORMAT
-                         ", \"late\": %" G_GUINT64_FORMAT ", \"mos\": ",
-                         figures->round_trip, figures->loss_percent, figures->delay,
-                         figures->jitter, figures->bitrate, figures->sent, figures->received,
-                         figures->lost, figures->late);
-  if (figures->received > 0)
-    g_string_append_printf(line, "%.2f}", figures->mos);
-  else
-    g_string_append(line, "null}");
+static gboolean flag_in(const GstStructure *fields, const char *name) {
+  gboolean flag = FALSE;
+  gst_structure_get_boolean(fields, name, &flag);
+  return flag;
 }
 
-static void write_words(GString *line, const Figures *figures) {
-  g_string_append(line, figures->state);
-  if (!figures->peer[0])
+static gboolean says(const GstStructure *fields, const char *name, const char *text) {
+  return g_strcmp0(gst_structure_get_string(fields, name), text) == 0;
+}
+
+static const char *microphone_of(SvPhone *phone, const GstStructure *stats) {
+  if (phone->sound.microphone && sv_device_is_missing(phone->sound.microphone))
+    return "missing";
+  return phone->sound.player ? "none" : gst_structure_get_string(stats, "input");
+}
+
+static const char *loudspeaker_of(SvPhone *phone) {
+  if (phone->sound.loudspeaker && sv_device_is_missing(phone->sound.loudspeaker))
+    return "missing";
+  return phone->sound.is_heard ? "ok" : "none";
+}
+
+static void warn_of_microphone(SvPhone *phone, const char *microphone) {
+  if (phone->hanging_up || !microphone)
     return;
-  g_string_append_printf(line, "  %s  rtt %.1f ms",
-                         figures->peer_name[0] ? figures->peer_name : figures->peer,
-                         figures->round_trip);
-  if (figures->received > 0)
-    g_string_append_printf(line, "  loss %.1f%%  delay %.0f ms  MOS %.1f", figures->loss_percent,
-                           figures->delay, figures->mos);
-}
-
-/* A line that wraps cannot be written over. */
-static void cut_to_terminal(GString *line) {
-  struct winsize size;
-  if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 1 &&
-      g_utf8_strlen(line->str, -1) >= size.ws_col)
-    g_string_truncate(line, g_utf8_offset_to_pointer(line->str, size.ws_col - 1) - line->str);
-}
-
-gboolean sv_status_show(SvStatus *status, const GstStructure *stats, gboolean last) {
-  Figures figures = read_figures(status, stats);
-  g_autoptr(GString) line = g_string_new(NULL);
-  (status->json ? write_json : write_words)(line, &figures);
-  gboolean news = !g_str_equal(status->last_state, figures.state);
-  g_strlcpy(status->last_state, figures.state, sizeof status->last_state);
-  status->shown++;
-  if (!status->json && isatty(STDOUT_FILENO)) {
-    cut_to_terminal(line);
-    printf(ERASE_LINE "%s%s", line->str, last ? "\n" : "");
-    status->line_open = !last;
-  } else if (status->json || news || last || status->shown % LOG_SECONDS == 0) {
-    puts(line->str);
+  if (g_str_equal(microphone, "silent") && !phone->warned_of_silence) {
+    phone->warned_of_silence = TRUE;
+    sv_complain("warning: the microphone delivers only silence. Is it switched off, or muted in "
+                "the mixer?");
   }
-  return fflush(stdout) == 0;
+  if (g_str_equal(microphone, "stalled") && !phone->warned_of_stall && !phone->sound.microphone) {
+    phone->warned_of_stall = TRUE;
+    sv_complain("warning: --source delivers nothing, so the peer hears nothing.");
+  }
 }
 
-void sv_status_erase(SvStatus *status) {
-  if (status->line_open) {
-    fputs(ERASE_LINE, stdout);
-    fflush(stdout);
-  }
-  status->line_open = FALSE;
+void sv_phone_take_stock(SvPhone *phone) {
+  g_autoptr(GstStructure) stats = stats_of(phone);
+  const GstStructure *encoder = gst_value_get_structure(gst_structure_get_value(stats, "encoder"));
+  SvPeerCounts *history = phone->history;
+  memmove(history + 1, history, sizeof phone->history - sizeof *history);
+  gst_structure_get_uint64(stats, "sent", &history->sent);
+  gst_structure_get_uint64(encoder, "peer-expected", &history->expected);
+  gst_structure_get_uint64(encoder, "peer-lost", &history->lost);
+  phone->history_size =
+      says(stats, "state", "secured") ? MIN(phone->history_size + 1, SV_REPORT_HISTORY) : 0;
+  warn_of_microphone(phone, microphone_of(phone, stats));
 }
+
+/* A peer that gets nothing has no gap to report, so its count stands still while ours rises. */
+static double peer_loss(SvPhone *phone, const GstStructure *stats) {
+  const SvPeerCounts *history = phone->history;
+  gboolean broadcast;
+  g_object_get(phone->call, "broadcast", &broadcast, NULL);
+  if (broadcast || phone->history_size < 2 || !says(stats, "state", "secured"))
+    return NAN;
+  const SvPeerCounts *then = &history[MIN(phone->history_size - 1, 2)];
+  if (history->expected > then->expected)
+    return CLAMP(100 * ((double)history->lost - (double)then->lost) /
+                     (double)(history->expected - then->expected),
+                 0, 100);
+  return phone->history_size > 2 && history[1].sent > then->sent ? 100 : NAN;
+}
+
+static void copy_fields(GstStructure *status, const GstStructure *stats, const char *const *names) {
+  for (; *names; names++) {
+    g_autofree char *name = g_strdelimit(g_strdup(*names), "-", '_');
+    gst_structure_set_value(status, name, gst_structure_get_value(stats, *names));
+  }
+}
+
+void sv_phone_status(void *user, GstStructure *status, gboolean last) {
+  SvPhone *phone = user;
+  g_autoptr(GstStructure) stats = stats_of(phone);
+  guint64 received = 0, lost = 0, late = 0;
+  gboolean muted;
+  gst_structure_get(stats, "received", G_TYPE_UINT64, &received, "lost", G_TYPE_UINT64, &lost,
+                    "late", G_TYPE_UINT64, &late, NULL);
+  g_object_get(phone->call, "mute", &muted, NULL);
+  double round_trip = number_in(stats, "round-trip");
+  double loss = number_in(stats, "loss-now"), mos = number_in(stats, "mos-now");
+  if (last && received > 0) {
+    loss = MIN(100, 100.0 * (double)(lost + late) / (double)(received + lost));
+    mos = number_in(stats, "mos");
+  }
+  gboolean hears = isfinite(mos), answers = says(stats, "state", "secured") || last;
+  copy_fields(status, stats, (const char *[]){"state", "peer", "peer-name", "code", NULL});
+  /* clang-format off */
+  gst_structure_set(status,
+      "rtt_ms", G_TYPE_DOUBLE, answers && round_trip > 0 ? round_trip : NAN,
+      "loss_percent", G_TYPE_DOUBLE, loss,
+      "delay_ms", G_TYPE_DOUBLE, hears ? number_in(stats, "delay") : NAN,
+      "jitter_ms", G_TYPE_DOUBLE, hears ? number_in(stats, "jitter") : NAN,
+      "mos", G_TYPE_DOUBLE, mos,
+      "peer_loss_percent", G_TYPE_DOUBLE, peer_loss(phone, stats),
+      "level_in_db", G_TYPE_DOUBLE, number_in(stats, "level-in-db"),
+      "level_out_db", G_TYPE_DOUBLE, number_in(stats, "level-out-db"),
+      "muted", G_TYPE_BOOLEAN, muted,
+      "peer_muted", G_TYPE_BOOLEAN, flag_in(stats, "peer-muted"),
+      "microphone", G_TYPE_STRING, microphone_of(phone, stats),
+      "loudspeaker", G_TYPE_STRING, loudspeaker_of(phone),
+      "awaits_confirmation", G_TYPE_BOOLEAN, sv_phone_awaits_confirmation(phone),
+      NULL);
+  /* clang-format on */
+  copy_fields(status, stats, (const char *[]){"bitrate", "sent", "received", "lost", "late", NULL});
+  if (last)
+    gst_structure_set(status, "ended", G_TYPE_BOOLEAN, TRUE, NULL);
+}
+
+static void add_figure(GString *line, const GstStructure *status, const char *name,
+                       const char *format) {
+  if (isfinite(number_in(status, name)))
+    g_string_append_printf(g_string_append(line, "  "), format, number_in(status, name));
+}
+
+static void add_meter(GString *line, const char *title, double level) {
+  g_string_append_printf(line, "  %s [", title);
+  for (int cell = 0; cell < METER_CELLS; cell++)
+    g_string_append_c(line, level > (cell - METER_CELLS) * DB_PER_CELL ? '#' : ' ');
+  g_string_append_c(line, ']');
+}
+
+/* What matters most comes first, since a terminal cuts the line. */
+void sv_phone_describe(const GstStructure *status, gboolean live, GString *line) {
+  const char *peer =
+      gst_structure_get_string(status, says(status, "peer_name", "") ? "peer" : "peer_name");
+  const char *microphone = gst_structure_get_string(status, "microphone");
+  g_string_append(line, gst_structure_get_string(status, "state"));
+  if (flag_in(status, "muted"))
+    g_string_append(line, "  MUTED");
+  if (flag_in(status, "peer_muted"))
+    g_string_append(line, "  peer muted");
+  if (microphone && !g_str_equal(microphone, "ok") && !g_str_equal(microphone, "none"))
+    g_string_append_printf(line, "  microphone %s", microphone);
+  if (says(status, "loudspeaker", "missing"))
+    g_string_append(line, "  loudspeaker missing");
+  if (number_in(status, "peer_loss_percent") == 100)
+    g_string_append(line, "  PEER HEARS NOTHING");
+  if (live) {
+    add_meter(line, "you", number_in(status, "level_in_db"));
+    add_meter(line, "peer", number_in(status, "level_out_db"));
+  } else if (peer[0]) {
+    g_string_append_printf(line, "  %s", peer);
+  }
+  add_figure(line, status, "loss_percent", "loss %.1f%%");
+  add_figure(line, status, "peer_loss_percent", "at peer %.1f%%");
+  add_figure(line, status, "mos", "MOS %.1f");
+  add_figure(line, status, "delay_ms", "delay %.0f ms");
+  add_figure(line, status, "rtt_ms", "rtt %.1f ms");
+  if (live && peer[0])
+    g_string_append_printf(line, "  %s", peer);
+}
+
+const SvMetric sv_phone_metrics[] = {
+    {"state", "state", "The state of the link", 0},
+    {"microphone", "microphone", "The state of the microphone", 0},
+    {"loudspeaker", "loudspeaker", "The state of the loudspeaker", 0},
+    {"ended", "ended", "The program has ended", 0},
+    {"muted", "muted", "Whether this end is muted", 0},
+    {"peer_muted", "peer_muted", "Whether the peer is muted", 0},
+    {"rtt_ms", "round_trip_seconds", "The round trip to the peer", 1000},
+    {"delay_ms", "playout_delay_seconds", "The delay that playout adds", 1000},
+    {"jitter_ms", "jitter_seconds", "The jitter of the peer's packets", 1000},
+    {"loss_percent", "loss_ratio", "How much of the peer's sound is missing now", 100},
+    {"peer_loss_percent", "peer_loss_ratio", "How many of our packets the peer is missing now",
+     100},
+    {"mos", "mos", "An estimate of what is heard now, from 1 to 4.5", 0},
+    {"level_in_db", "input_level_dbfs", "The level of the sound that is sent", 0},
+    {"level_out_db", "output_level_dbfs", "The level of the peer's sound", 0},
+    {"bitrate", "bitrate_bits_per_second", "What the codec sends now", 0},
+    {"sent", "packets_sent_total", "Packets sent", 0},
+    {"received", "packets_received_total", "Packets received", 0},
+    {"lost", "packets_lost_total", "Packets that never came", 0},
+    {"late", "packets_late_total", "Packets that came too late to be played", 0},
+    {0},
+};

@@ -116,9 +116,11 @@ static GstElement *parse(const char *description) {
 }
 
 static GstElement *make_stand_in(SvDevice *self) {
-  return parse(is_microphone(self) ? "audiotestsrc is-live=true wave=silence samplesperbuffer=480 "
-                                     "! capsfilter caps=audio/x-raw,rate=48000,channels=1"
-                                   : "fakesink async=false");
+  g_autofree char *silence =
+      g_strdup_printf("audiotestsrc is-live=true wave=silence samplesperbuffer=480 ! "
+                      "capsfilter caps=audio/x-raw,rate=48000,channels=%u",
+                      MAX(self->settings.least_channels, 1));
+  return parse(is_microphone(self) ? silence : "fakesink async=false");
 }
 
 static GstElement *make_part(SvDevice *self, GstElement *hardware) {

@@ -29,7 +29,7 @@ struct SvRecorder {
 };
 
 static guint channels_of(const SvRecorder *self) {
-  return self->settings.both ? 2 : self->settings.channels;
+  return self->settings.layout == SV_RECORD_MONO ? 1 : 2;
 }
 
 /* The name itself, if it is no date pattern. */
@@ -141,31 +141,32 @@ void sv_recorder_say(SvRecorder *self, const gint16 *samples, gsize count) {
     g_array_set_size(self->said, self->said->len + count);
 }
 
-static gint16 *interleave(SvRecorder *self, const gint16 *heard, gsize frames) {
-  gint16 *both = g_new0(gint16, 2 * frames);
+static gint16 *lay_out(SvRecorder *self, const gint16 *stereo, gsize frames) {
+  if (self->settings.layout == SV_RECORD_STEREO)
+    return g_memdup2(stereo, 2 * frames * sizeof *stereo);
+  gsize channels = channels_of(self);
+  gint16 *out = g_new0(gint16, channels * frames);
+  for (gsize i = 0; i < frames; i++)
+    out[channels * i] = (gint16)((stereo[2 * i] + stereo[2 * i + 1]) / 2);
   /* Whole blocks only, so that a late one makes one gap and leaves slack for the next. */
-  gboolean has_said = self->said->len >= frames;
-  for (gsize i = 0; i < frames; i++) {
-    both[2 * i] = heard[i];
-    both[2 * i + 1] = has_said ? g_array_index(self->said, gint16, i) : 0;
-  }
-  if (has_said)
+  if (self->settings.layout == SV_RECORD_BOTH && self->said->len >= frames) {
+    for (gsize i = 0; i < frames; i++)
+      out[2 * i + 1] = g_array_index(self->said, gint16, i);
     g_array_remove_range(self->said, 0, frames);
-  return both;
+  }
+  return out;
 }
 
-void sv_recorder_hear(SvRecorder *self, const gint16 *samples, gsize count) {
+void sv_recorder_hear(SvRecorder *self, const gint16 *stereo, gsize frames) {
   g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&self->lock);
-  gsize frames = count / self->settings.channels;
   if (!self->in_call && self->tail == 0) {
     set_open(self, self->is_open && !self->file_for_each_call);
     return;
   }
   if (!self->in_call)
     self->tail -= MIN(self->tail, gst_util_uint64_scale(frames, GST_SECOND, SV_RECORDING_RATE));
-  g_autofree gint16 *both = self->settings.both ? interleave(self, samples, frames) : NULL;
-  if (sv_worker_post(self->worker, WRITE, both ? both : samples,
-                     frames * channels_of(self) * sizeof *samples))
+  g_autofree gint16 *samples = lay_out(self, stereo, frames);
+  if (sv_worker_post(self->worker, WRITE, samples, frames * channels_of(self) * sizeof *samples))
     return;
   if (self->dropped == 0)
     fail(self, self->settings.name, "it takes no more sound, and the recording will have a gap");

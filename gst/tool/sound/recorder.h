@@ -9,11 +9,16 @@
 
 typedef struct SvRecorder SvRecorder;
 
+typedef enum {
+  SV_RECORD_MONO,
+  SV_RECORD_STEREO,
+  SV_RECORD_BOTH, /* the peer on the left, and this end on the right */
+} SvRecorderLayout;
+
 typedef struct {
   char *name;
   gboolean overwrite;
-  guint channels;    /* of the peer's sound */
-  gboolean both;     /* this end's sound is a second channel, beside one of the peer's */
+  SvRecorderLayout layout;
   GstClockTime tail; /* for how long playout may still hold speech after the peer has left */
 } SvRecorderSettings;
 
@@ -26,8 +31,8 @@ void sv_recorder_start(SvRecorder *recorder);
 
 /* These may be called from any thread. Samples are S16 at SV_RECORDING_RATE. */
 void sv_recorder_follow_call(SvRecorder *recorder, gboolean in_call, gboolean is_new);
-void sv_recorder_hear(SvRecorder *recorder, const gint16 *samples, gsize count);
-/* NULL samples are silence. */
+void sv_recorder_hear(SvRecorder *recorder, const gint16 *stereo, gsize frames);
+/* In one channel. NULL samples are silence. */
 void sv_recorder_say(SvRecorder *recorder, const gint16 *samples, gsize count);
 
 /* Whether sound has been lost, of which it has complained. */
