@@ -100,6 +100,7 @@ const SvCipher sv_boat_cipher = {
     .head_room = SV_LABEL_SIZE,
     .tail_room = TAG_SIZE,
     .state_size = sizeof(State),
+    .pads = true,
     .weakness = weakness,
     .start = start,
     .seal = seal,

@@ -71,6 +71,7 @@ struct SvCipher {
   SvOption options[SV_MAX_OPTIONS];
   size_t head_room, tail_room; /* writable bytes that `seal` needs around the packet */
   size_t state_size;
+  bool pads;       /* it hides the whole packet, so audio can be padded inside it */
   bool unnumbered; /* its packets carry no index, so it keeps a replay window of its own */
 
   /* A sentence that names the weakness and what to use instead, or NULL. Optional. */

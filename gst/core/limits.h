@@ -28,6 +28,11 @@
 #define SV_ROUNDS_PER_SECOND 50 /* rounds and hang-ups a second on a stream; feedback likewise */
 #define SV_EARLY_REPORTS_PER_SECOND 2 /* on a stream */
 
+/* Repair */
+#define SV_REPAIR_WINDOW 64 /* latest packets of a stream that can be repaired */
+#define SV_MAX_REPAIR_AGE (800 * SV_MS) /* age of a packet that is still resent */
+#define SV_MAX_REPAIRED 1440 /* bytes in a sealed packet that can be repaired */
+
 /* Strangers */
 #define SV_MAX_STRANGERS 32 /* handshakes answered and not yet confirmed */
 #define SV_MAX_STRANGERS_AT_ADDRESS 4 /* of those, from one address and port */

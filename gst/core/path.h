@@ -6,6 +6,11 @@
 
 #include "core/units.h"
 
+#define SV_UDP_OVERHEAD 28 /* bytes of IPv4's and UDP's headers */
+/* A larger step from one packet to the next is a jump of the timestamps, and no news of the path.
+ */
+#define SV_LARGEST_TRANSIT_STEP (3 * SV_SECOND)
+
 /* The result of a sync round, at the receiver. Had the packet with `rtp_timestamp` taken as long
  * as the round's offer did, it would have arrived at `arrival`. BoAT plays it `round_trip` later.
  */
@@ -17,7 +22,8 @@ typedef struct {
 /* The receiver's account of one stream since its previous report that arrived. It comes about
  * every 500 ms while media gets through, and at once when the delay climbs. */
 typedef struct {
-  uint32_t expected, lost; /* packets */
+  uint32_t expected, lost; /* packets, before repair */
+  uint32_t repaired;       /* some of these may have been lost in the previous report */
   SvTime jitter;           /* RFC 3550's; 0 unless the stream is RTP */
   /* The least one-way delay, plus an offset that holds until the link or the SSRC changes and
    * drifts with the clocks. SV_NEVER unless the stream is RTP. */
@@ -26,6 +32,11 @@ typedef struct {
   /* When the delay climbs, the share of the rate that the path does not carry, and otherwise 0.
    * `transit` is then the latest and not the least. */
   double excess;
+
+  /* What the sender's link makes of it. */
+  SvTime queue;
+  double room; /* bit/s on the wire that the path has for media, or 0 if it has shown no limit */
+  double packet_rate; /* a second */
 } SvReport;
 
 /* How one packet came. */

@@ -40,6 +40,7 @@ static const struct {
     [SV_NOTICE_OTHER_CIPHER] = {"refused", "other-cipher", true, true},
     [SV_NOTICE_NO_MEDIA] = {"trouble", "no-media", true, true},
     [SV_NOTICE_REKEY_STALLED] = {"trouble", "rekey-stalled", true, true},
+    [SV_NOTICE_PATH_TOO_THIN] = {"trouble", "path-too-thin", true, true},
     [SV_NOTICE_BAD_FILE] = {"trouble", "bad-file", true, true},
     [SV_NOTICE_CELL_OVERFLOW] = {"trouble", "masquerade-overflow", true, true},
 };

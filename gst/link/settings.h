@@ -10,11 +10,14 @@ typedef enum { SV_CONTROL_CHACHA20_POLY1305, SV_CONTROL_BLOWFISH } SvControlCiph
 
 typedef enum { SV_POST_QUANTUM_AUTO, SV_POST_QUANTUM_REQUIRED, SV_POST_QUANTUM_OFF } SvPostQuantum;
 
+typedef enum { SV_REPAIR_AUTO, SV_REPAIR_OFF, SV_REPAIR_AHEAD } SvRepairMode;
+
 typedef struct {
   SvTime rekey_interval, heartbeat_interval;
   unsigned max_failed_rounds;
   SvControlCipher control_cipher;
   SvPostQuantum post_quantum;
+  SvRepairMode repair;
   bool dials;         /* it has a peer; with a broadcast key, it is the sender */
   unsigned max_peers; /* a hub's; with 0 it has one line, which peers take in turn */
   bool persistent;    /* a stream that has been hung up may start again */

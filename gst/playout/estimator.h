@@ -40,6 +40,8 @@ struct SvEstimator {
   size_t state_size; /* plain bytes, zeroed */
   /* Takes in one packet, and returns the delay to aim for. */
   SvTime (*observe)(void *state, const SvObservation *packet, const SvPlayoutSettings *settings);
+  /* Optional: takes in the delay of a packet that repair has brought. */
+  void (*note_repair)(void *state, SvTime delay);
   /* Optional: the least transit that a packet can honestly have, given a sync round. */
   SvTime (*earliest)(SvTime sync_transit, SvTime round_trip);
 };

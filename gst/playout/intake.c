@@ -148,6 +148,13 @@ static void measure(SvIntake *intake, const SvHeldPacket *packet, SvTime redunda
   intake->target = CLAMP(wanted, MAX(settings.min_delay, LEAST_TARGET), settings.max_delay);
 }
 
+static void note_repair(SvIntake *intake, const SvHeldPacket *packet) {
+  const SvEstimator *estimator = intake->settings.estimator;
+  if (estimator->note_repair)
+    estimator->note_repair(intake->estimator_state,
+                           packet->arrival - packet->time - intake->floor.value);
+}
+
 static bool parse(SvIntake *intake, const uint8_t *data, size_t size, SvRtpHeader *header,
                   SvHeldPacket *packet) {
   return size <= SV_MAX_PACKET && !sv_is_rtcp(data, size) && sv_rtp_parse(data, size, header) &&
@@ -201,7 +208,9 @@ static bool admit(SvIntake *intake, const SvRtpHeader *header, const uint8_t *pa
         follows_leftover(intake, packet, packet->time - end_before))
       forget_leftover(intake, packet);
   }
-  if (packet->kind != SV_PACKET_EVENT)
+  if (packet->kind != SV_PACKET_EVENT && packet->repaired && intake->floor.started)
+    note_repair(intake, packet);
+  else if (packet->kind != SV_PACKET_EVENT)
     measure(intake, packet,
             intake->timeline.lost > lost_before ? redundancy_of(intake, packet, payload) : 0);
   if (packet->sequence > intake->taken)
@@ -223,10 +232,10 @@ static SvHeldPacket *enqueue(SvIntake *intake, const SvHeldPacket *described,
   return described->sequence > intake->taken ? packet : NULL;
 }
 
-SvHeldPacket *sv_intake_push(SvIntake *intake, const uint8_t *data, size_t size, SvTime arrival,
+SvHeldPacket *sv_intake_push(SvIntake *intake, const uint8_t *data, size_t size, SvArrival arrival,
                              void *handle) {
   SvRtpHeader header;
-  SvHeldPacket packet = {.arrival = arrival, .handle = handle};
+  SvHeldPacket packet = {.arrival = arrival.time, .repaired = arrival.repaired, .handle = handle};
   intake->ended = false;
   if (!parse(intake, data, size, &header, &packet) ||
       (intake->decodes && packet.kind != SV_PACKET_EVENT && !packet.format.decoder))

@@ -54,7 +54,7 @@ void sv_intake_inherit(SvIntake *intake, const SvIntake *before);
 /* For the caller of either player. */
 void sv_intake_configure(SvIntake *intake, const SvPlayoutSettings *settings);
 /* Takes over `handle`. Returns the packet if it was queued; it is valid until the next call. */
-SvHeldPacket *sv_intake_push(SvIntake *intake, const uint8_t *data, size_t size, SvTime arrival,
+SvHeldPacket *sv_intake_push(SvIntake *intake, const uint8_t *data, size_t size, SvArrival arrival,
                              void *handle);
 void sv_intake_sync(SvIntake *intake, const SvSync *sync);
 /* The sender may have started over. */

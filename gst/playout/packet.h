@@ -27,6 +27,7 @@ typedef struct {
   bool quiet;          /* it seems to belong to a pause */
   bool foreign;        /* an event only in that its payload type is not known */
   bool after_leftover; /* the packet before it had been kept back through the sender's pause */
+  bool repaired;       /* so its arrival says nothing of the path's own delay */
   void *handle;        /* the caller's */
   size_t size;         /* of the payload */
   uint8_t payload[];

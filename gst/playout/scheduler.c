@@ -34,7 +34,7 @@ void sv_scheduler_clear(SvScheduler *self) {
   sv_intake_clear(&self->intake);
 }
 
-void sv_scheduler_push(SvScheduler *self, const uint8_t *data, size_t size, SvTime arrival,
+void sv_scheduler_push(SvScheduler *self, const uint8_t *data, size_t size, SvArrival arrival,
                        void *handle) {
   SvHeldPacket *packet = sv_intake_push(&self->intake, data, size, arrival, handle);
   if (packet)

@@ -44,7 +44,7 @@ void sv_scheduler_init(SvScheduler *scheduler, GDestroyNotify free_handle);
 void sv_scheduler_clear(SvScheduler *scheduler);
 
 /* Takes over `handle`, which stands for the packet. Other input goes to `intake`. */
-void sv_scheduler_push(SvScheduler *scheduler, const uint8_t *data, size_t size, SvTime arrival,
+void sv_scheduler_push(SvScheduler *scheduler, const uint8_t *data, size_t size, SvArrival arrival,
                        void *handle);
 
 /* When to poll next, or SV_NEVER. Any input may change it. */

@@ -26,6 +26,9 @@ enum { FEW_DROPS = 10, RARE_DROPS_ONE_IN = 100, CROWDED = FEW_DROPS * RARE_DROPS
 /* The last tally comes in copies, far enough apart to outlast a burst of loss. */
 #define LAST_TALLIES 5
 #define LAST_TALLY_INTERVAL (50 * SV_MS)
+#define ROOM_TAKEN 0.94
+#define LONGEST_SPACING (200 * SV_MS)
+enum { SPACING_SMOOTHING = 16 };
 
 void sv_llq_init(SvLlq *llq, const SvLlqSettings *settings, void (*free_packet)(void *packet),
                  uint16_t first_id) {
@@ -33,6 +36,7 @@ void sv_llq_init(SvLlq *llq, const SvLlqSettings *settings, void (*free_packet)(
                  .free_packet = free_packet,
                  .bulk_id = first_id,
                  .tally_due = SV_NEVER,
+                 .last_voice = SV_LONG_AGO,
                  .asked_at = SV_LONG_AGO,
                  .link_free_at = SV_LONG_AGO,
                  .reserve_free_at = SV_LONG_AGO};
@@ -82,6 +86,14 @@ bool sv_llq_takes_bulk(const SvLlq *llq) {
          (int64_t)queue->bytes < MAX(BULK_BYTES, bytes_in(llq, BULK_TIME));
 }
 
+static void note_voice(SvLlq *llq, SvTime now) {
+  SvTime spacing = now - llq->last_voice;
+  llq->last_voice = now;
+  if (spacing >= 0 && spacing < LONGEST_SPACING)
+    llq->voice_spacing +=
+        (spacing - llq->voice_spacing) / (llq->voice_spacing ? SPACING_SMOOTHING : 1);
+}
+
 void sv_llq_add(SvLlq *llq, SvLlqLane lane, SvTime now, void *packet, size_t size) {
   SvLlqQueue *queue = &llq->lanes[lane];
   if (queue->count == SV_MAX_LLQ_QUEUE) {
@@ -93,6 +105,8 @@ void sv_llq_add(SvLlq *llq, SvLlqLane lane, SvTime now, void *packet, size_t siz
   queue->bytes += size;
   if (lane == SV_LLQ_BULK)
     llq->last_tallies = 0;
+  else
+    note_voice(llq, now);
 }
 
 SvTime sv_llq_deadline(const SvLlq *llq) {
@@ -229,6 +243,15 @@ bool sv_llq_is_crowded(const SvLlq *llq) {
   return llq->crowding >= CROWDED;
 }
 
+/* Beside bulk, voice is sure only of its reserve. The codec knows of the usual overhead. */
+static double room_for_voice(const SvLlq *llq, double packet_rate) {
+  const SvLlqSettings *settings = &llq->settings;
+  bool shared = settings->mode == SV_LLQ_PRIORITY && llq->stats.bulk_pieces > 0;
+  double rate = shared ? MIN(settings->voice_rate, settings->link_rate) : settings->link_rate;
+  double unknown = (double)settings->overhead + SV_LLQ_WHOLE_HEADER - sv_llq_defaults.overhead;
+  return MAX(ROOM_TAKEN * rate - 8 * unknown * packet_rate, 1);
+}
+
 void sv_llq_report_voice(SvLlq *llq, SvReport *report) {
   uint64_t sent = llq->stats.voice_packets - llq->reported.voice_packets;
   uint64_t dropped = llq->stats.voice_crowded_out - llq->reported.voice_crowded_out;
@@ -236,5 +259,8 @@ void sv_llq_report_voice(SvLlq *llq, SvReport *report) {
   llq->reported = llq->stats;
   report->expected = (uint32_t)(sent + dropped);
   report->lost = (uint32_t)(dropped + (uint64_t)lround(loss * (double)sent));
-  report->round_trip += llq->voice_wait;
+  report->queue += llq->voice_wait;
+  report->packet_rate = llq->voice_spacing > 0 ? SV_SECOND / (double)llq->voice_spacing : 0;
+  double room = room_for_voice(llq, report->packet_rate);
+  report->room = report->room > 0 ? MIN(report->room, room) : room;
 }

@@ -42,6 +42,7 @@ typedef struct {
   SvLlqQueue lanes[SV_LLQ_LANES];
   SvLlqStats reported;
   SvTime voice_wait; /* the least since then */
+  SvTime last_voice, voice_spacing;
   unsigned crowding; /* rises with each packet crowded out, and falls with each that is sent */
   uint64_t arrivals;
   uint16_t bulk_id;

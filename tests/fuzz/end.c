@@ -74,7 +74,8 @@ static void tick(End *end) {
 
 static void set_caps(End *end, const char *caps) {
   SvSuite suite = sv_suite_default(sv_ciphers[0]);
-  sv_sender_set_format(sv_peer_sender(end->line, 0), &suite, caps, 8000);
+  sv_sender_set_format(sv_peer_sender(end->line, 0), &suite, caps, 8000,
+                       SV_FORMAT_PADDED | SV_FORMAT_REPAIRABLE);
 }
 
 End *end_new(uint8_t setup) {
@@ -93,6 +94,8 @@ End *end_new(uint8_t setup) {
   settings.control_cipher = setup & END_BLOWFISH ? SV_CONTROL_BLOWFISH : settings.control_cipher;
   settings.masquerade = setup & END_MASQUERADE;
   settings.cell_size = SV_MIN_CELL;
+  settings.cell_interval = FUZZ_TICK;
+  settings.post_quantum = setup & END_BLOWFISH ? SV_POST_QUANTUM_OFF : SV_POST_QUANTUM_AUTO;
   settings.auto_answer = true;
   end->endpoint = sv_endpoint_new(&settings, &end->credentials, &end->random);
   end->line = sv_endpoint_line(end->endpoint);

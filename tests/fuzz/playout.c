@@ -67,9 +67,10 @@ static void take_step(Player *player, const FuzzStep *step) {
   else if (step->action % ACTIONS == END)
     sv_intake_end(player->intake);
   else if (player->intake->decodes)
-    sv_intake_push(player->intake, step->data, step->size, player->now, NULL);
+    sv_intake_push(player->intake, step->data, step->size, (SvArrival){.time = player->now}, NULL);
   else
-    sv_scheduler_push(&player->scheduler, step->data, step->size, player->now, g_malloc(1));
+    sv_scheduler_push(&player->scheduler, step->data, step->size, (SvArrival){.time = player->now},
+                      g_malloc(1));
 }
 
 void fuzz_run(SvReader input) {

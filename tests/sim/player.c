@@ -33,7 +33,7 @@ void sim_player_push(SimPlayer *player, const uint8_t *rtp, size_t size, bool ne
     memcpy(frame + at, rtp + SV_RTP_FIXED_HEADER, MIN(payload, sizeof frame - at));
   if (new_link)
     sv_intake_new_link(&player->scheduler.intake);
-  sv_scheduler_push(&player->scheduler, frame, sizeof frame, now, player);
+  sv_scheduler_push(&player->scheduler, frame, sizeof frame, (SvArrival){.time = now}, player);
   player->deadline = sv_scheduler_deadline(&player->scheduler);
 }
 

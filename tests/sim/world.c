@@ -71,7 +71,7 @@ static void transmit(SimNode *node, const SvDatagram *datagram) {
 }
 
 static void set_format(SimNode *node, SvPeer *peer, const char *caps) {
-  sv_sender_set_format(sv_peer_sender(peer, 0), &node->suite, caps, 8000);
+  sv_sender_set_format(sv_peer_sender(peer, 0), &node->suite, caps, 8000, SV_FORMAT_REPAIRABLE);
 }
 
 static void add_leg(SimNode *node, SvPeer *peer) {

@@ -5,16 +5,19 @@
 #include "core/limits.h"
 #include "core/text.h"
 #include "elements/call/encoders.h"
+#include "elements/call/framer.h"
 #include "elements/call/pads.h"
 
 #define ENCODER "call-encoder"
 #define RATE_CONTROL "call-ratecontrol"
 #define CODEC "securevoice-codec"
+#define FRAMER "securevoice-framer"
 /* Of 10. From 2 on the encoder takes nearly twice the CPU, for at most 0.12 more of PESQ. */
 #define OPUS_COMPLEXITY 1
 #define OPUS_MUSIC_COMPLEXITY 10
 /* Given less for a frame, libopus sends a packet with no audio in it. */
 #define LEAST_OPUS_FRAME_BITS 24
+#define USUAL_FRAME (20 * GST_MSECOND)
 
 typedef struct {
   const char *name, *description;
@@ -22,6 +25,7 @@ typedef struct {
   GType (*encoder_type)(void); /* for an encoder that has no factory */
   int least, most;             /* bit/s */
   void (*set_up)(GstElement *encoder, const SvCoderSettings *settings);
+  GstClockTime frame; /* of a usual packet */
 } Codec;
 
 /* A constant rate and no silence suppression, so that packet sizes do not follow speech. */
@@ -42,18 +46,21 @@ static void set_up_opus(GstElement *encoder, const SvCoderSettings *settings) {
 
 static const Codec codecs[] = {
     {"opus", "Opus, 4 to 510 kbit/s", "opusenc", "rtpopuspay", NULL, SV_MIN_CALL_BITRATE,
-     SV_MAX_CALL_BITRATE, set_up_opus},
+     SV_MAX_CALL_BITRATE, set_up_opus, USUAL_FRAME},
     {"wavelet", "BoAT's embedded wavelet codec, 5.6 to 64 kbit/s in frames of 40 ms", "waveletenc",
-     "rtpwaveletpay", NULL, 5600, 64000, NULL},
+     "rtpwaveletpay", NULL, 5600, 64000, NULL, 40 * GST_MSECOND},
     {"lpc10", "LPC-10, 2.5 kbit/s in frames of 22.5 ms", "lpc10enc", "rtplpc10pay", NULL, 2489,
-     2489, NULL},
+     2489, NULL, 22500 * GST_USECOND},
     {"dvi4", "DVI4 ADPCM, 32 kbit/s in frames of 20 ms", "dvi4enc", "rtpdvi4pay", NULL, 32000,
-     32000, NULL},
-    {"pcmu", "G.711 mu-law, 64 kbit/s", "mulawenc", "rtppcmupay", NULL, 64000, 64000, NULL},
-    {"pcma", "G.711 A-law, 64 kbit/s", "alawenc", "rtppcmapay", NULL, 64000, 64000, NULL},
-    {"g722", "G.722, 64 kbit/s", NULL, "rtpg722pay", sv_call_g722_encoder_type, 64000, 64000, NULL},
+     32000, NULL, USUAL_FRAME},
+    {"pcmu", "G.711 mu-law, 64 kbit/s", "mulawenc", "rtppcmupay", NULL, 64000, 64000, NULL,
+     USUAL_FRAME},
+    {"pcma", "G.711 A-law, 64 kbit/s", "alawenc", "rtppcmapay", NULL, 64000, 64000, NULL,
+     USUAL_FRAME},
+    {"g722", "G.722, 64 kbit/s", NULL, "rtpg722pay", sv_call_g722_encoder_type, 64000, 64000, NULL,
+     USUAL_FRAME},
     {"gsm", "GSM full rate, 13.2 kbit/s in packets of 20 ms", NULL, "rtpgsmpay",
-     sv_call_gsm_encoder_type, 13200, 13200, NULL},
+     sv_call_gsm_encoder_type, 13200, 13200, NULL, USUAL_FRAME},
 };
 
 GType sv_coder_codec_type(void) {
@@ -156,15 +163,22 @@ static gboolean fill(GstElement *bin, const Codec *codec, const SvCoderSettings 
               codec->encoder ? make(codec->encoder, ENCODER, error)
                              : g_object_new(codec->encoder_type(), "name", ENCODER, NULL)))
     return FALSE;
+  GstElement *encoder = last;
   if (codec->set_up)
-    codec->set_up(last, settings);
+    codec->set_up(encoder, settings);
   if (!append(bin, &last, make(codec->payloader, "call-payloader", error)))
     return FALSE;
   gint64 duration = (gint64)frame_duration(settings);
-  g_object_set(last, "min-ptime", duration, "max-ptime", duration, NULL);
+  GstElement *payloader = last;
+  g_object_set(payloader, "min-ptime", duration, "max-ptime", duration, NULL);
   if (has_rates(codec) && !append(bin, &last, make("ratecontrol", RATE_CONTROL, error)))
     return FALSE;
   sv_add_ghost_pad(bin, last, "src");
+  g_autoptr(GstPad) source = gst_element_get_static_pad(last, "src");
+  if (!settings->keeps_frame_size)
+    g_object_set_data(
+        G_OBJECT(bin), FRAMER,
+        sv_framer_attach(source, is_opus(codec) ? encoder : NULL, payloader, (SvTime)codec->frame));
   return TRUE;
 }
 
@@ -184,6 +198,10 @@ GstElement *sv_coder_new(const SvCoderSettings *settings, GError **error) {
 
 void sv_coder_set_rate(GstElement *coder, const SvCoderSettings *settings) {
   const Codec *codec = g_object_get_data(G_OBJECT(coder), CODEC);
+  SvFramer *framer = g_object_get_data(G_OBJECT(coder), FRAMER);
+  if (framer)
+    sv_framer_set_rate(framer, has_rates(codec) ? settings->bitrate : codec->most,
+                       has_rates(codec) && settings->rate != SV_CODER_FIXED);
   if (!has_rates(codec))
     return;
   g_autoptr(GstElement) encoder = gst_bin_get_by_name(GST_BIN(coder), ENCODER);

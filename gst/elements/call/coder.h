@@ -8,8 +8,9 @@ typedef enum { SV_CODER_ADAPTIVE, SV_CODER_BOAT, SV_CODER_FIXED } SvCoderRate;
 typedef enum { SV_CODER_VOICE, SV_CODER_MUSIC } SvCoderProfile;
 
 typedef struct {
-  int codec;      /* a value of sv_coder_codec_type() */
-  int frame_size; /* in ms, with 2 for 2.5 as on opusenc */
+  int codec;                 /* a value of sv_coder_codec_type() */
+  int frame_size;            /* in ms, with 2 for 2.5 as on opusenc */
+  gboolean keeps_frame_size; /* the user has chosen it */
   SvCoderRate rate;
   SvCoderProfile profile;
   int bitrate;    /* 0 for the profile's */

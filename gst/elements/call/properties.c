@@ -33,6 +33,7 @@ static GstElement *ref_coder(GstSecureCall *self, SvCoderSettings *settings) {
 
 static void set_setting(GstSecureCall *self, guint id, const GValue *value) {
   GST_OBJECT_LOCK(self);
+  self->settings.keeps_frame_size |= id == PROP_FRAME_SIZE;
   if (id == PROP_CODEC)
     self->settings.codec = g_value_get_enum(value);
   else if (id == PROP_FRAME_SIZE)
@@ -144,7 +145,8 @@ void sv_call_install_properties(GObjectClass *object_class) {
                                            {60, "60 ms", "60"},
                                            {0}};
   static const GEnumValue rate_controls[] = {
-      {SV_CODER_ADAPTIVE, "Lower the rate on rising delay or loss, every second", "adaptive"},
+      {SV_CODER_ADAPTIVE, "Lower the rate when the path queues; loss alone lowers nothing",
+       "adaptive"},
       {SV_CODER_BOAT, "The BoAT paper's law: act on loss, every 5 s", "boat"},
       {SV_CODER_FIXED, "Always send at bitrate", "fixed"},
       {0}};
@@ -163,7 +165,8 @@ void sv_call_install_properties(GObjectClass *object_class) {
           "bitrate", NULL, "The rate of opus or wavelet on a path with room for it, in bit/s",
           SV_MIN_CALL_BITRATE, SV_MAX_CALL_BITRATE, usual.bitrate, any_time),
       [PROP_FRAME_SIZE] = choice(
-          "frame-size", "Audio in each packet, in ms, as nearly as the codec's own frames allow",
+          "frame-size",
+          "Audio in each packet, in ms; unless it is set, packets grow on a thin path",
           g_enum_register_static("SvCallFrameSize", frame_sizes), usual.frame_size, at_start),
       [PROP_RATE_CONTROL] =
           choice("rate-control", "How opus and wavelet follow a congested path",

@@ -129,19 +129,27 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
 }
 
 /* A row's own properties are its options, with ids from 1. */
+enum { PROP_PAD = SV_MAX_OPTIONS + 1 };
+
 static void set_option(GObject *object, guint id, const GValue *value,
                        GParamSpec *spec G_GNUC_UNUSED) {
   GST_OBJECT_LOCK(object);
-  ((SvCipherElement *)object)->suite_setting.settings[id - 1] =
-      G_VALUE_HOLDS_ENUM(value) ? g_value_get_enum(value) : g_value_get_int(value);
+  if (id == PROP_PAD)
+    ((SvCipherElement *)object)->pads = g_value_get_boolean(value);
+  else
+    ((SvCipherElement *)object)->suite_setting.settings[id - 1] =
+        G_VALUE_HOLDS_ENUM(value) ? g_value_get_enum(value) : g_value_get_int(value);
   GST_OBJECT_UNLOCK(object);
 }
 
 static void get_option(GObject *object, guint id, GValue *value, GParamSpec *spec G_GNUC_UNUSED) {
   GST_OBJECT_LOCK(object);
-  int setting = ((SvCipherElement *)object)->suite_setting.settings[id - 1];
+  const SvCipherElement *self = (SvCipherElement *)object;
+  int setting = id == PROP_PAD ? self->pads : self->suite_setting.settings[id - 1];
   GST_OBJECT_UNLOCK(object);
-  if (G_VALUE_HOLDS_ENUM(value))
+  if (id == PROP_PAD)
+    g_value_set_boolean(value, setting);
+  else if (G_VALUE_HOLDS_ENUM(value))
     g_value_set_enum(value, setting);
   else
     g_value_set_int(value, setting);
@@ -166,11 +174,17 @@ static GType choice_type(const SvCipher *cipher, const SvOption *option) {
   return type;
 }
 
-void sv_cipher_element_class_set_cipher(SvCipherElementClass *klass, const SvCipher *cipher) {
+void sv_cipher_element_class_set_cipher(SvCipherElementClass *klass, const SvCipher *cipher,
+                                        gboolean seals) {
   GObjectClass *object_class = G_OBJECT_CLASS(klass);
   klass->cipher = cipher;
   object_class->set_property = set_option;
   object_class->get_property = get_option;
+  if (seals && cipher->pads)
+    g_object_class_install_property(
+        object_class, PROP_PAD,
+        g_param_spec_boolean("pad", NULL, "Pad audio, so that its sizes do not follow speech", TRUE,
+                             FLAGS | G_PARAM_CONSTRUCT));
   for (int i = 0; i < SV_MAX_OPTIONS && cipher->options[i].name; i++) {
     const SvOption *option = &cipher->options[i];
     g_object_class_install_property(

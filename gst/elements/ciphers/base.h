@@ -15,7 +15,7 @@ typedef struct {
   char *channel_name;
   guint stream_setting;
   SvSuite suite_setting;
-  gboolean warned;
+  gboolean pads, warned;
 
   /* From READY to PAUSED until the way back. `channel` changes under the object lock. */
   GstBoatChannel *channel;
@@ -46,7 +46,8 @@ GType sv_sealer_get_type(void);
 GType sv_opener_get_type(void);
 
 /* For the class of one row of the table. */
-void sv_cipher_element_class_set_cipher(SvCipherElementClass *klass, const SvCipher *cipher);
+void sv_cipher_element_class_set_cipher(SvCipherElementClass *klass, const SvCipher *cipher,
+                                        gboolean seals);
 
 /* A reference to the channel, or NULL. For threads other than the streaming one. */
 GstBoatChannel *sv_cipher_element_ref_channel(SvCipherElement *element);

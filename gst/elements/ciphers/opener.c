@@ -12,6 +12,7 @@
 #include "elements/channel/metas.h"
 #include "elements/ciphers/base.h"
 #include "elements/ciphers/caps_text.h"
+#include "elements/common/arrival.h"
 #include "elements/common/events.h"
 #include "elements/common/peer_caps.h"
 
@@ -97,6 +98,7 @@ static GstFlowReturn push_opened(SvOpener *self, GstBuffer *buffer, SvOpenedMeta
   meta->opened.format = NULL;
   gst_buffer_replace_all_memory(buffer, gst_memory_ref(meta->plain));
   gst_buffer_remove_meta(buffer, &meta->parent);
+  sv_buffer_set_arrival(buffer, opened.arrival);
   return push(self, buffer, &opened);
 }
 
@@ -296,6 +298,9 @@ static GstStructure *stats(SvCipherElement *base, SvSeats *seats) {
   return gst_structure_new("application/x-securevoice-decoder-stats",
       "packets", G_TYPE_UINT64, stats.results[SV_OPENED],
       "lost", G_TYPE_UINT64, stats.lost,
+      "repaired", G_TYPE_UINT64, stats.repaired,
+      "lost-before-repair", G_TYPE_UINT64, stats.lost + stats.repaired,
+      "needless-repairs", G_TYPE_UINT64, stats.needless_repairs,
       "keys", G_TYPE_UINT64, stats.keys,
       "jitter", G_TYPE_DOUBLE, sv_in_ms(stats.jitter),
       "dropped-malformed", G_TYPE_UINT64, stats.results[SV_OPEN_MALFORMED],

@@ -16,7 +16,7 @@ static void class_init(gpointer klass, gpointer row) {
   g_autofree char *summary = g_strdup_printf(
       "%s with %s", seals ? "Seals packets" : "Opens packets sealed", cipher->summary);
   g_autofree char *name = g_strconcat(cipher->name, seals ? "enc" : "dec", NULL);
-  sv_cipher_element_class_set_cipher(klass, cipher);
+  sv_cipher_element_class_set_cipher(klass, cipher, seals);
   GST_DEBUG_CATEGORY_INIT(((SvCipherElementClass *)klass)->debug, name, 0, summary);
   /* An opener takes whatever a socket gives, and counts what is not its own. */
   add_template(klass, "sink", GST_PAD_SINK, "ANY");

@@ -13,6 +13,7 @@
 
 #include "elements/ciphers/caps_text.h"
 #include "elements/ciphers/dscp.h"
+#include "elements/ciphers/gate.h"
 #include "elements/common/refusal.h"
 
 #define NO_CAPS "application/octet-stream"
@@ -33,6 +34,12 @@ static gboolean set_caps(SvSealer *self, const GstCaps *caps) {
   g_free(self->caps);
   self->caps = text;
   self->clock_rate = sv_caps_rtp_clock_rate(caps);
+  self->repairable = self->clock_rate > 0 && !sv_has_gate_downstream(self->parent.source_pad);
+  g_clear_pointer(&self->sizer, sv_sizer_free);
+  GST_OBJECT_LOCK(self);
+  gboolean pads = self->parent.pads;
+  GST_OBJECT_UNLOCK(self);
+  self->sizer = pads ? sv_sizer_new(self->parent.sink_pad, caps) : NULL;
   self->generation = 0;
   sv_station_lock(self->parent.station);
   sv_sealing_sender(self);
@@ -166,14 +173,15 @@ static gboolean take_seat(SvCipherElement *base) {
     return FALSE;
   sv_seats_set_sealer(base->seats, base->stream, GST_ELEMENT(self));
   self->sealed = self->dropped_no_link = self->dropped_invalid = 0;
-  self->reported = self->reported_lost = self->latency = self->link = 0;
-  self->warned_of_invalid = FALSE;
+  self->reported = self->reported_lost = self->reported_repaired = self->latency = self->link = 0;
+  self->warned_of_invalid = self->warned_of_sizes = FALSE;
   return TRUE;
 }
 
 static void leave_seat(SvCipherElement *base) {
   sv_seats_set_sealer(base->seats, base->stream, NULL);
   g_clear_pointer(&((SvSealer *)base)->caps, g_free);
+  g_clear_pointer(&((SvSealer *)base)->sizer, sv_sizer_free);
   g_clear_object(&((SvSealer *)base)->dscp_message);
 }
 
@@ -187,8 +195,11 @@ static GstStructure *stats(SvCipherElement *base, SvSeats *seats) {
       "dropped-invalid", G_TYPE_UINT64, self->dropped_invalid,
       "epoch", G_TYPE_UINT64,
           peer ? sv_sender_epoch(sv_peer_sender(peer, base->stream)) : 0,
+      "repairs", G_TYPE_UINT64,
+          peer ? sv_sender_repairs(sv_peer_sender(peer, base->stream)) : 0,
       "peer-expected", G_TYPE_UINT64, self->reported,
       "peer-lost", G_TYPE_UINT64, self->reported_lost,
+      "peer-repaired", G_TYPE_UINT64, self->reported_repaired,
       "peer-jitter", G_TYPE_DOUBLE, sv_in_ms(self->report.jitter),
       NULL);
   /* clang-format on */

@@ -5,6 +5,7 @@
 #include "core/rtp.h"
 #include "elements/channel/metas.h"
 #include "elements/common/events.h"
+#include "link/stream/padding.h"
 
 /* How long a live source is held for a key that a round is bringing. */
 #define LIVE_PATIENCE (500 * SV_MS)
@@ -19,7 +20,9 @@ SvSender *sv_sealing_sender(SvSealer *self) {
   SvSender *sender = sv_peer_sender(peer, base->stream);
   if (G_UNLIKELY(self->generation != base->station->generation && self->caps)) {
     self->generation = base->station->generation;
-    sv_sender_set_format(sender, &base->suite, self->caps, self->clock_rate);
+    sv_sender_set_format(sender, &base->suite, self->caps, self->clock_rate,
+                         (self->sizer ? SV_FORMAT_PADDED : 0) |
+                             (self->repairable ? SV_FORMAT_REPAIRABLE : 0));
   }
   return sender;
 }
@@ -42,10 +45,12 @@ static gboolean wait_for_key(SvSealer *self, SvSealResult result) {
   return TRUE;
 }
 
-static SvSealResult seal(SvSealer *self, SvPacket *packet, SvSender **sender) {
+static SvSealResult seal(SvSealer *self, SvPacket *packet, gsize padded_size, gboolean *sizes_show,
+                         SvSender **sender) {
   SvSealResult result;
   do {
     *sender = sv_sealing_sender(self);
+    *sizes_show = *sender && !sv_sender_pad_to(*sender, padded_size) && padded_size > 0;
     result =
         *sender ? sv_sender_seal(*sender, packet, !self->live, sv_rough_now()) : SV_SEAL_NO_LINK;
   } while (G_UNLIKELY(result == SV_SEAL_NO_LINK || result == SV_SEAL_KEY_COMING) &&
@@ -112,6 +117,7 @@ static void take_news(SvSealer *self, SvSender *sender, GstBuffer *plain, Upstre
     self->report = seat->report;
     self->reported += seat->report.expected;
     self->reported_lost += seat->report.lost;
+    self->reported_repaired += seat->report.repaired;
     upstream->events[upstream->count++] = sv_report_event_new(&seat->report);
     seat->has_report = FALSE;
   }
@@ -133,6 +139,14 @@ static void warn_of_invalid(SvSealer *self, gsize size) {
                         (NULL));
 }
 
+static void warn_of_sizes(SvSealer *self) {
+  self->warned_of_sizes = TRUE;
+  GST_ELEMENT_WARNING(self, STREAM, FORMAT,
+                      ("Packet sizes follow the speech, because the peer's release can take "
+                       "padding off RTP only. Upgrade the peer, or use a constant bitrate."),
+                      (NULL));
+}
+
 /* One gap lets the sink preroll, so that the pipeline reaches PLAYING without a peer. */
 static GstFlowReturn drop(SvSealer *self, GstBuffer *buffer, GstFlowReturn flow) {
   if (flow == GST_FLOW_OK && !self->sent_gap && GST_BUFFER_PTS_IS_VALID(buffer)) {
@@ -149,7 +163,9 @@ GstFlowReturn sv_sealing_push(SvSealer *self, GstBuffer *buffer) {
   gsize size = MIN(gst_buffer_get_size(buffer), SV_MAX_PACKET + 1);
 
   /* A payloader's memories are several, and have no room, so the packet is gathered into one. */
-  GstMemory *memory = gst_allocator_alloc(NULL, cipher->head_room + size + cipher->tail_room, NULL);
+  gsize padded_size = self->sizer ? sv_sizer_choose(self->sizer, buffer) : 0;
+  gsize room = MAX(size, padded_size) + SV_PADDING_SLACK;
+  GstMemory *memory = gst_allocator_alloc(NULL, cipher->head_room + room + cipher->tail_room, NULL);
   GstMapInfo map;
   gst_memory_map(memory, &map, GST_MAP_WRITE);
   SvPacket packet = {map.data + cipher->head_room, size};
@@ -159,9 +175,10 @@ GstFlowReturn sv_sealing_push(SvSealer *self, GstBuffer *buffer) {
   SvSealResult result = SV_SEAL_REFUSED;
   SvSender *sender = NULL;
   Upstream upstream = {0};
+  gboolean sizes_show = FALSE;
   sv_station_lock(station);
   if (G_LIKELY(valid))
-    result = seal(self, &packet, &sender);
+    result = seal(self, &packet, padded_size, &sizes_show, &sender);
   else
     self->dropped_invalid++;
   /* A file goes on from where it waited, or all that is overdue would leave in one burst. */
@@ -192,6 +209,8 @@ GstFlowReturn sv_sealing_push(SvSealer *self, GstBuffer *buffer) {
       warn_of_invalid(self, size);
     return drop(self, buffer, if_dropped);
   }
+  if (G_UNLIKELY(sizes_show) && !self->warned_of_sizes)
+    warn_of_sizes(self);
   gst_memory_resize(memory, (gssize)offset, packet.size);
   buffer = gst_buffer_make_writable(buffer);
   gst_buffer_replace_all_memory(buffer, memory);

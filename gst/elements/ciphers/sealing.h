@@ -4,6 +4,7 @@
 #include <gio/gio.h>
 
 #include "elements/ciphers/base.h"
+#include "elements/ciphers/sizer.h"
 
 typedef struct {
   SvCipherElement parent;
@@ -11,9 +12,11 @@ typedef struct {
   /* The streaming thread's. */
   char *caps;
   guint32 clock_rate;
+  gboolean repairable;
+  SvSizer *sizer;   /* NULL unless it pads */
   guint generation; /* of the endpoint that knows these caps */
   guint64 link;     /* that the stages upstream have been told of */
-  gboolean live, prepared, sent_gap, waited, warned_of_invalid;
+  gboolean live, prepared, sent_gap, waited, warned_of_invalid, warned_of_sizes;
   SvTime live_deadline;
   GstSegment segment;
   gint64 time_waited;
@@ -22,7 +25,7 @@ typedef struct {
   /* Under the station's lock. */
   gboolean flushing;
   GstClockTime latency;
-  guint64 sealed, dropped_no_link, dropped_invalid, reported, reported_lost;
+  guint64 sealed, dropped_no_link, dropped_invalid, reported, reported_lost, reported_repaired;
   SvReport report;
 } SvSealer;
 

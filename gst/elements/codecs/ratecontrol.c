@@ -15,6 +15,7 @@
 
 #include "elements/common/events.h"
 #include "elements/common/refusal.h"
+#include "elements/common/upstream.h"
 #include "link/rate/law.h"
 
 enum {
@@ -27,7 +28,6 @@ enum {
   PROP_LOWER_LOSS,
   PROP_SET_LOSS_PERCENTAGE,
   PROP_STATS,
-  MOST_ELEMENTS_UPSTREAM = 64,
 };
 
 #define LOSS_PROPERTY "packet-loss-percentage"
@@ -45,53 +45,12 @@ struct _GstRateControl {
 
 G_DEFINE_FINAL_TYPE(GstRateControl, sv_rate_control, GST_TYPE_ELEMENT)
 
-static GParamSpec *find_number(GstElement *element, const char *name) {
-  GParamSpec *spec = g_object_class_find_property(G_OBJECT_GET_CLASS(element), name);
-  gboolean fits = spec && (spec->flags & G_PARAM_READWRITE) == G_PARAM_READWRITE &&
-                  (G_IS_PARAM_SPEC_INT(spec) || G_IS_PARAM_SPEC_UINT(spec));
-  return fits ? spec : NULL;
-}
-
-/* Many encoders count in kbit/s, and only say so in words. */
-static gboolean is_encoder(GstElement *element) {
-  GParamSpec *spec = find_number(element, "bitrate");
-  const char *blurb = spec ? g_param_spec_get_blurb(spec) : NULL;
-  return spec && !(blurb && (strstr(blurb, "kbit") || strstr(blurb, "kbps")));
-}
-
-/* The pad that feeds `pad`'s data to it: across a link, a bin's edge or an element. */
-static GstPad *step_upstream(GstPad *pad) {
-  if (GST_PAD_IS_SINK(pad))
-    return gst_pad_get_peer(pad);
-  GstIterator *inputs = gst_pad_iterate_internal_links(pad);
-  if (!inputs)
-    return NULL;
-  g_auto(GValue) input = G_VALUE_INIT;
-  gboolean found = gst_iterator_next(inputs, &input) == GST_ITERATOR_OK;
-  gst_iterator_free(inputs);
-  return found ? g_value_dup_object(&input) : NULL;
-}
-
-/* Its reports go upstream, so none would come past here. */
-static gboolean is_cipher(GstElement *element) {
-  const char *kind = gst_element_get_metadata(element, GST_ELEMENT_METADATA_KLASS);
-  return kind && strstr(kind, "Encryptor");
-}
-
 /* `unfinished` tells that the search ended at a pad which may yet be linked. */
 static GstElement *find_upstream(GstRateControl *self, gboolean *unfinished) {
-  g_autoptr(GstPad) pad = gst_object_ref(self->sink);
-  for (int steps = 0; pad && steps < 2 * MOST_ELEMENTS_UPSTREAM; steps++) {
-    g_autoptr(GstElement) element = gst_pad_get_parent_element(pad);
-    if (element && is_encoder(element))
-      return g_steal_pointer(&element);
-    if (element && is_cipher(element))
-      break;
-    GstPad *next = step_upstream(pad);
-    *unfinished = !next && GST_PAD_IS_SINK(pad);
-    gst_object_unref(pad);
-    pad = next;
-  }
+  g_autoptr(GPtrArray) elements = sv_elements_upstream(self->sink, unfinished);
+  for (guint i = 0; i < elements->len; i++)
+    if (sv_has_bitrate(elements->pdata[i]))
+      return gst_object_ref(elements->pdata[i]);
   return NULL;
 }
 
@@ -99,7 +58,7 @@ static GstElement *find_named(GstRateControl *self, const char *name) {
   g_autoptr(GstObject) bin = gst_object_get_parent(GST_OBJECT(self));
   g_autoptr(GstElement) element =
       GST_IS_BIN(bin) ? gst_bin_get_by_name_recurse_up(GST_BIN(bin), name) : NULL;
-  return element && is_encoder(element) ? g_steal_pointer(&element) : NULL;
+  return element && sv_has_bitrate(element) ? g_steal_pointer(&element) : NULL;
 }
 
 /* Looked up each time, so that an application may replace the encoder in mid-call. With `failed`,
@@ -152,10 +111,12 @@ static void steer(GstRateControl *self, GstElement *encoder, const SvReport *rep
   gint present;
   g_object_get(encoder, "bitrate", &present, NULL);
   SvTime time = now(self);
+  double peak = sv_encoder_peak(encoder);
 
   GST_OBJECT_LOCK(self);
   SvRateSettings settings = self->settings;
-  narrow_bounds(&settings, find_number(encoder, "bitrate"));
+  settings.peak = peak;
+  narrow_bounds(&settings, sv_find_number(encoder, "bitrate"));
   unsigned before = sv_rate_law_adopt(&self->law, &settings, time, MAX(present, 0));
   unsigned after = report ? sv_rate_law_report(&self->law, &settings, time, report) : before;
   self->reports += report != NULL;
@@ -166,7 +127,7 @@ static void steer(GstRateControl *self, GstElement *encoder, const SvReport *rep
   GST_OBJECT_UNLOCK(self);
 
   set_if_changed(encoder, "bitrate", (gint)after);
-  if (tell_loss && find_number(encoder, LOSS_PROPERTY))
+  if (tell_loss && sv_find_number(encoder, LOSS_PROPERTY))
     set_if_changed(encoder, LOSS_PROPERTY, loss_percentage);
 }
 
@@ -261,8 +222,8 @@ static void set_property(GObject *object, guint id, const GValue *value,
 
 static GstStructure *make_stats(GstRateControl *self) {
   return gst_structure_new("stats", "bitrate", G_TYPE_UINT, self->law.bitrate, "loss",
-                           G_TYPE_DOUBLE, sv_rate_law_loss(&self->law), "queue-delay",
-                           G_TYPE_DOUBLE, sv_in_ms(self->law.path.queue), "reports", G_TYPE_UINT64,
+                           G_TYPE_DOUBLE, sv_loss_share(self->law.lost), "queue-delay",
+                           G_TYPE_DOUBLE, sv_in_ms(self->law.queue), "reports", G_TYPE_UINT64,
                            self->reports, "increases", G_TYPE_UINT64, self->increases, "decreases",
                            G_TYPE_UINT64, self->decreases, NULL);
 }
@@ -315,7 +276,8 @@ static void sv_rate_control_init(GstRateControl *self) {
 
 static GType register_mode_type(void) {
   static const GEnumValue values[] = {
-      {SV_RATE_ADAPTIVE, "Act every second, and on rising delay before there is loss", "adaptive"},
+      {SV_RATE_ADAPTIVE,
+       "Fill the room that the channel finds on the path; loss alone lowers nothing", "adaptive"},
       {SV_RATE_BOAT, "The BoAT paper's law: act on loss, every 5 s", "boat"},
       {0}};
   return g_enum_register_static("SvRateMode", values);

@@ -25,23 +25,37 @@ gboolean sv_sync_event_parse(GstEvent *event, SvTime now, SvSync *sync) {
   return TRUE;
 }
 
+/* clang-format off */
 GstEvent *sv_report_event_new(const SvReport *report) {
-  return gst_event_new_custom(
-      GST_EVENT_CUSTOM_UPSTREAM,
-      gst_structure_new(REPORT, "expected", G_TYPE_UINT, report->expected, "lost", G_TYPE_UINT,
-                        report->lost, "jitter", G_TYPE_INT64, report->jitter, "transit",
-                        G_TYPE_INT64, report->transit, "round-trip", G_TYPE_INT64,
-                        report->round_trip, "excess", G_TYPE_DOUBLE, report->excess, NULL));
+  return gst_event_new_custom(GST_EVENT_CUSTOM_UPSTREAM, gst_structure_new(REPORT,
+      "expected", G_TYPE_UINT, report->expected,
+      "lost", G_TYPE_UINT, report->lost,
+      "repaired", G_TYPE_UINT, report->repaired,
+      "jitter", G_TYPE_INT64, report->jitter,
+      "transit", G_TYPE_INT64, report->transit,
+      "round-trip", G_TYPE_INT64, report->round_trip,
+      "excess", G_TYPE_DOUBLE, report->excess,
+      "queue", G_TYPE_INT64, report->queue,
+      "room", G_TYPE_DOUBLE, report->room,
+      "packet-rate", G_TYPE_DOUBLE, report->packet_rate,
+      NULL));
 }
 
 gboolean sv_report_event_parse(GstEvent *event, SvReport *report) {
-  return gst_event_has_name(event, REPORT) &&
-         gst_structure_get(gst_event_get_structure(event), "expected", G_TYPE_UINT,
-                           &report->expected, "lost", G_TYPE_UINT, &report->lost, "jitter",
-                           G_TYPE_INT64, &report->jitter, "transit", G_TYPE_INT64, &report->transit,
-                           "round-trip", G_TYPE_INT64, &report->round_trip, "excess", G_TYPE_DOUBLE,
-                           &report->excess, NULL);
+  return gst_event_has_name(event, REPORT) && gst_structure_get(gst_event_get_structure(event),
+      "expected", G_TYPE_UINT, &report->expected,
+      "lost", G_TYPE_UINT, &report->lost,
+      "repaired", G_TYPE_UINT, &report->repaired,
+      "jitter", G_TYPE_INT64, &report->jitter,
+      "transit", G_TYPE_INT64, &report->transit,
+      "round-trip", G_TYPE_INT64, &report->round_trip,
+      "excess", G_TYPE_DOUBLE, &report->excess,
+      "queue", G_TYPE_INT64, &report->queue,
+      "room", G_TYPE_DOUBLE, &report->room,
+      "packet-rate", G_TYPE_DOUBLE, &report->packet_rate,
+      NULL);
 }
+/* clang-format on */
 
 GstEvent *sv_new_link_event_new(GstEventType upstream_or_downstream) {
   return gst_event_new_custom(upstream_or_downstream, gst_structure_new_empty(NEW_LINK));

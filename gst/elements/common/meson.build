@@ -1,1 +1,1 @@
-element_sources += files('events.c', 'peer_caps.c', 'refusal.c')
+element_sources += files('arrival.c', 'events.c', 'peer_caps.c', 'refusal.c', 'upstream.c')

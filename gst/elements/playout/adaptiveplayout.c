@@ -55,7 +55,7 @@ static SvIntake *reset(SvPlayoutBase *base) {
   return &self->scheduler.intake;
 }
 
-static void take(SvPlayoutBase *base, GstBuffer *buffer, SvTime arrival) {
+static void take(SvPlayoutBase *base, GstBuffer *buffer, SvArrival arrival) {
   GstMapInfo map;
   if (gst_buffer_map(buffer, &map, GST_MAP_READ)) {
     sv_scheduler_push(&((GstAdaptivePlayout *)base)->scheduler, map.data, map.size, arrival,

@@ -36,7 +36,7 @@ typedef struct {
   gboolean makes_stream;
   /* Drops all that is held and returns the intake of a fresh player. The thread is at rest. */
   SvIntake *(*reset)(SvPlayoutBase *base);
-  void (*take)(SvPlayoutBase *base, GstBuffer *buffer, SvTime arrival);
+  void (*take)(SvPlayoutBase *base, GstBuffer *buffer, SvArrival arrival);
   /* When `step` is next due, or SV_NEVER. */
   SvTime (*deadline)(SvPlayoutBase *base);
   void (*step)(SvPlayoutBase *base, SvTime now);

@@ -1,5 +1,6 @@
 /* Packets and events from upstream. */
 #include "core/limits.h"
+#include "elements/common/arrival.h"
 #include "elements/common/events.h"
 #include "elements/common/refusal.h"
 #include "elements/playout/base-private.h"
@@ -33,7 +34,9 @@ GstFlowReturn sv_playout_chain(GstPad *pad G_GNUC_UNUSED, GstObject *parent, Gst
   GstFlowReturn flow = self->flushing ? GST_FLOW_FLUSHING : now < 0 ? GST_FLOW_ERROR : GST_FLOW_OK;
   if (flow == GST_FLOW_OK) {
     /* The clock and not the stamp, since whatever held the packet up since then is delay too. */
-    SV_PLAYOUT_CLASS(self)->take(self, g_steal_pointer(&buffer), MAX(now, stamped));
+    SvArrival arrival = sv_buffer_get_arrival(buffer);
+    arrival.time = MAX(now, stamped);
+    SV_PLAYOUT_CLASS(self)->take(self, g_steal_pointer(&buffer), arrival);
     if (!self->finished && SV_PLAYOUT_CLASS(self)->deadline(self) < self->alarm_time)
       sv_playout_wake(self);
     flow = self->flow;

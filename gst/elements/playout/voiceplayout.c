@@ -49,7 +49,7 @@ static SvIntake *reset(SvPlayoutBase *base) {
   return &self->voice.intake;
 }
 
-static void take(SvPlayoutBase *base, GstBuffer *buffer, SvTime arrival) {
+static void take(SvPlayoutBase *base, GstBuffer *buffer, SvArrival arrival) {
   GstMapInfo map;
   if (gst_buffer_map(buffer, &map, GST_MAP_READ)) {
     sv_intake_push(base->intake, map.data, map.size, arrival, NULL);

@@ -16,6 +16,11 @@ static const GEnumValue control_cipher_values[] = {
     {SV_CONTROL_CHACHA20_POLY1305, "ChaCha20-Poly1305", "chacha20-poly1305"},
     {SV_CONTROL_BLOWFISH, "Blowfish with HMAC-SHA-256, after the BoAT paper (weak)", "blowfish"},
     {0}};
+static const GEnumValue repair_values[] = {
+    {SV_REPAIR_AUTO, "Resend, or send parity ahead on a long path, while there is loss", "auto"},
+    {SV_REPAIR_OFF, "Neither send repairs nor ask for them", "off"},
+    {SV_REPAIR_AHEAD, "Always send parity ahead, which doubles the rate; for a broadcast", "ahead"},
+    {0}};
 static const GEnumValue post_quantum_values[] = {
     {SV_POST_QUANTUM_AUTO, "Whenever both ends can", "auto"},
     {SV_POST_QUANTUM_REQUIRED, "Refuse a peer that cannot", "required"},
@@ -81,6 +86,8 @@ static const Option table[] = {
      .blurb = "Share no secret, and show four words for both users to compare"},
     {"auto-answer", CHANNEL, FLAG, AT(link.auto_answer),
      .blurb = "Under a spoken code, talk to the first caller without being answered"},
+    {"repair", BOTH, CHOICE, AT(link.repair), .blurb = "How lost RTP packets are made good",
+     .type_name = "SvRepair", .choices = repair_values},
     {"post-quantum", BOTH, CHOICE, AT(link.post_quantum),
      .blurb = "When to mix an ML-KEM-768 secret into the media keys", .type_name = "SvPostQuantum",
      .choices = post_quantum_values},

@@ -11,6 +11,7 @@ void sv_broadcast_keys_init(SvBroadcastKeys *keys, const SvLocal *local,
   sv_expand(key, sizeof key, keys->master, "announce", NULL, 0);
   sv_control_key_init(&keys->key, local->settings.control_cipher, key);
   sv_wipe(&key);
+  sv_expand(keys->bundle_key, sizeof keys->bundle_key, keys->master, "bundle", NULL, 0);
 }
 
 void sv_broadcast_keys_clear(SvBroadcastKeys *keys) {

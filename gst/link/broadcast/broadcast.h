@@ -4,6 +4,7 @@
 
 #include "link/control.h"
 #include "link/handshake/handshake.h"
+#include "link/repair/bundle.h"
 #include "link/stream/epoch.h"
 
 #define SV_SALT_SIZE 16
@@ -13,6 +14,7 @@ typedef struct {
   uint8_t salt[SV_SALT_SIZE];
   uint8_t master[SV_KEY_SIZE];
   SvControlKey key;
+  uint8_t bundle_key[SV_BUNDLE_KEY_SIZE];
 } SvBroadcastKeys;
 
 /* Each announcement names the epoch in use and the one after it, so that a change of key needs no
@@ -34,12 +36,15 @@ void sv_broadcaster_free(SvBroadcaster *broadcaster);
 void sv_broadcaster_set_group(SvBroadcaster *broadcaster, const SvRoute *group, SvTime now);
 void sv_broadcaster_send(SvBroadcaster *broadcaster, const uint8_t *data, size_t size,
                          int traffic_class);
+const uint8_t *sv_broadcaster_bundle_key(const SvBroadcaster *broadcaster);
 SvTime sv_broadcaster_tick(SvBroadcaster *broadcaster, SvTime now);
 
 SvListener *sv_listener_new(SvStreams *streams, SvLinkStatus *status);
 void sv_listener_free(SvListener *listener);
 bool sv_listener_take(SvListener *listener, const SvHeader *header, SvReader *body,
                       const SvRoute *from, SvTime now);
+/* NULL while it follows nobody. */
+const uint8_t *sv_listener_bundle_key(const SvListener *listener);
 SvTime sv_listener_tick(SvListener *listener, SvTime now);
 
 /* What both share. */

@@ -28,7 +28,8 @@ SvBroadcaster *sv_broadcaster_new(SvStreams *streams, SvLinkStatus *status) {
   SvBroadcaster *broadcaster = sv_vault_new(SvBroadcaster);
   uint8_t salt[SV_SALT_SIZE];
   *broadcaster = (SvBroadcaster){.streams = streams, .status = status, .next_lookup = SV_LONG_AGO};
-  streams->features = SV_FEATURE_TRAILERS;
+  streams->takes_trailers = streams->one_way = true;
+  streams->repairs = streams->local->settings.repair == SV_REPAIR_AHEAD;
   sv_random_fill(streams->local->random, salt, sizeof salt);
   sv_broadcast_keys_init(&broadcaster->keys, streams->local, salt);
   return broadcaster;
@@ -64,6 +65,10 @@ void sv_broadcaster_send(SvBroadcaster *broadcaster, const uint8_t *data, size_t
       sv_outbox_add_datagram(&broadcaster->streams->local->outbox, &broadcaster->group, size);
   memcpy(datagram->data, data, size);
   datagram->traffic_class = traffic_class;
+}
+
+const uint8_t *sv_broadcaster_bundle_key(const SvBroadcaster *broadcaster) {
+  return broadcaster->keys.bundle_key;
 }
 
 static void announce(SvBroadcaster *broadcaster, Stream *stream, SvTime now) {

@@ -40,7 +40,8 @@ SvListener *sv_listener_new(SvStreams *streams, SvLinkStatus *status) {
                            .status = status,
                            .sources = g_hash_table_new_full(hash_salt, is_same_salt, NULL, g_free)};
   /* It has no way back. */
-  streams->held = true;
+  streams->held = streams->one_way = true;
+  streams->repairs = streams->local->settings.repair != SV_REPAIR_OFF;
   return listener;
 }
 
@@ -181,6 +182,10 @@ bool sv_listener_take(SvListener *listener, const SvHeader *header, SvReader *bo
   const uint8_t *salt = sv_read_bytes(body, SV_SALT_SIZE);
   return header->type == SV_DATAGRAM_ANNOUNCE && header->index == 0 && salt &&
          take_announcement(listener, salt, body, from, now);
+}
+
+const uint8_t *sv_listener_bundle_key(const SvListener *listener) {
+  return listener->source ? listener->keys.bundle_key : NULL;
 }
 
 SvTime sv_listener_tick(SvListener *listener, SvTime now) {

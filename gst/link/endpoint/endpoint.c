@@ -72,7 +72,7 @@ static bool take_media(SvEndpoint *endpoint, const SvRoute *from, const uint8_t 
                        SvTime now) {
   SvPeer *peer = endpoint->line ? endpoint->line : sv_roster_by_route(&endpoint->roster, from);
   return peer && from->transport != SV_TCP &&
-         sv_streams_take(&peer->streams, data, size, (SvArrival){.time = now});
+         sv_peer_take_media(peer, data, size, (SvArrival){.time = now});
 }
 
 static bool take(SvEndpoint *endpoint, const SvRoute *from, const uint8_t *data, size_t size,
@@ -82,7 +82,7 @@ static bool take(SvEndpoint *endpoint, const SvRoute *from, const uint8_t *data,
   bool opened;
   if (size == 0 || from->remote.port == 0)
     return false;
-  if (data[0] >= LEAST_MEDIA_BYTE)
+  if (data[0] >= LEAST_MEDIA_BYTE || data[0] == SV_BUNDLE_BYTE)
     return take_media(endpoint, from, data, size, now);
   if (data[0] == SV_CONTROL_BYTE)
     return endpoint->line ? sv_peer_take_sealed(endpoint->line, from, data, size, &opened, now)

@@ -34,6 +34,8 @@ SvGreeting sv_own_greeting(const SvLocal *local) {
   SvGreeting greeting = {.heartbeat_interval = local->settings.heartbeat_interval,
                          .features = SV_FEATURE_TRAILERS |
                                      (local->settings.max_peers > 0 ? SV_FEATURE_HUB : 0)};
+  if (local->settings.repair != SV_REPAIR_OFF)
+    greeting.features |= SV_FEATURE_REPAIR;
   if (sv_quantum_is_offered(local))
     greeting.features |= SV_FEATURE_POST_QUANTUM;
   memcpy(greeting.instance, local->instance, SV_INSTANCE_SIZE);

@@ -1,1 +1,1 @@
-logic_sources += files('claims.c', 'messages.c', 'peer.c', 'tenure.c')
+logic_sources += files('claims.c', 'media.c', 'messages.c', 'peer.c', 'tenure.c')

@@ -86,7 +86,7 @@ static void take_from_cell(void *user, SvLane lane, const uint8_t *data, size_t 
   SvPeer *peer = arrival->peer;
   SvReader message = sv_reader(data, size);
   bool taken = lane == SV_LANE_MEDIA
-                   ? sv_streams_take(&peer->streams, data, size, (SvArrival){.time = arrival->now})
+                   ? sv_peer_take_media(peer, data, size, (SvArrival){.time = arrival->now})
                    : take_message(arrival, &message);
   peer->local->counters.datagrams_dropped += !taken;
 }

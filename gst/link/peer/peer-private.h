@@ -40,6 +40,11 @@ SvPeer *sv_peer_new(SvLocal *local);
 void sv_peer_free(SvPeer *peer);
 SvTime sv_peer_tick(SvPeer *peer, SvTime now);
 
+/* media.c */
+bool sv_peer_take_media(SvPeer *peer, const uint8_t *data, size_t size, SvArrival arrival);
+/* Sends the repairs and receipts that are due. */
+SvTime sv_peer_repair(SvPeer *peer, SvTime now);
+
 /* tenure.c: from joining to leaving */
 
 /* Starts to use a handshake's keys. */

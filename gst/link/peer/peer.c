@@ -59,23 +59,6 @@ SvReceiver *sv_peer_receiver(SvPeer *peer, int stream) {
   return sv_streams_receiver(&peer->streams, stream);
 }
 
-/* Media stands in for heartbeats only while the peer is seen to open it, and is heard. */
-static bool media_shows_life(const SvPeer *peer, const SvOutbound *outbound, SvTime now) {
-  return outbound && outbound->sender->authenticates &&
-         now - outbound->media_confirmed < SV_REPORT_INTERVAL * 5 / 4 &&
-         now - peer->streams.last_heard < sv_redial_interval(peer->local);
-}
-
-void sv_peer_send(SvPeer *peer, int stream, const uint8_t *data, size_t size, int traffic_class,
-                  SvTime now) {
-  sv_peer_sender(peer, stream)->on_own_port = true;
-  if (peer->broadcaster)
-    sv_broadcaster_send(peer->broadcaster, data, size, traffic_class);
-  else if (peer->session && sv_session_send_media(peer->session, data, size, traffic_class, now) &&
-           media_shows_life(peer, peer->outbound[stream], now))
-    peer->session->last_sent = now;
-}
-
 void sv_peer_send_feedback(SvPeer *peer, int stream, const uint8_t *bytes, size_t size,
                            SvTime now) {
   if (peer->inbound[stream])
@@ -122,6 +105,8 @@ static SvTime run_link(SvPeer *peer, SvTime now) {
   if (peer->session) {
     const SvRoute *route = sv_paths_route(&peer->session->paths);
     next = sv_earlier(next, sv_session_tick(peer->session, now));
+    if (peer->status.round_trip != peer->session->paths.round_trip)
+      sv_streams_measure(&peer->streams, peer->session->paths.round_trip);
     peer->status.round_trip = peer->session->paths.round_trip;
     if (route)
       peer->status.address = route->remote;
@@ -134,5 +119,6 @@ SvTime sv_peer_tick(SvPeer *peer, SvTime now) {
   SvTime next = peer->broadcaster ? sv_broadcaster_tick(peer->broadcaster, now)
                 : peer->listener  ? sv_listener_tick(peer->listener, now)
                                   : run_link(peer, now);
+  next = sv_earlier(next, sv_peer_repair(peer, now));
   return sv_earlier(next, sv_streams_tick(&peer->streams, now));
 }

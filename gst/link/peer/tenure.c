@@ -39,7 +39,10 @@ void sv_peer_adopt(SvPeer *peer, const SvAgreement *agreement, SvTime now) {
   peer->exchange = sv_exchange_new(peer->session, now);
   peer->streams.linked = true;
   peer->streams.held = must_ring(peer, agreement);
-  peer->streams.features = agreement->greeting.features;
+  peer->streams.takes_trailers = agreement->greeting.features & SV_FEATURE_TRAILERS;
+  peer->streams.repairs = agreement->greeting.features & SV_FEATURE_REPAIR &&
+                          peer->local->settings.repair != SV_REPAIR_OFF;
+  peer->streams.round_trip = agreement->round_trip;
   peer->streams.last_heard = now;
   peer->left_at = SV_NEVER;
   sv_alarm_ring(&peer->alarm);

@@ -1,1 +1,1 @@
-logic_sources += files('law.c', 'path.c')
+logic_sources += files('capacity.c', 'frames.c', 'law.c', 'load.c', 'path.c')

@@ -1,7 +1,6 @@
 #include "link/rate/path.h"
 
 #include <glib.h>
-#include <math.h>
 
 #define USUAL_INTERVAL (500 * SV_MS)
 /* No queue changes by this much between reports: the offset in the delay is a new one. */
@@ -11,8 +10,8 @@
 #define LOSS_MEMORY 100.0 /* packets */
 #define NOISE_MEMORY 500.0
 #define SHORT_QUEUE (8 * SV_MS)
-/* What an unknown path is taken to have lost by chance. */
-static const SvLossSums PRIOR = {.expected = 50, .lost = 2};
+#define LONGEST_WOBBLE (60 * SV_MS)
+enum { WOBBLE_SMOOTHING = 8 };
 
 void sv_rate_path_accept_delay(SvRatePath *path) {
   path->empty_delay = path->delay;
@@ -22,6 +21,11 @@ void sv_rate_path_accept_delay(SvRatePath *path) {
 /* A stream that is not RTP has no one-way delay, but its queue shows in the round trip too. */
 static void update_queue(SvRatePath *path, const SvReport *report) {
   bool by_round_trip = report->transit == SV_NEVER;
+  /* Only repairs have come since the last report, and those have no delay to tell. */
+  if (by_round_trip && path->started && !path->by_round_trip && report->repaired > 0) {
+    path->growth = 0;
+    return;
+  }
   SvTime delay = by_round_trip ? report->round_trip : report->transit;
   /* The peer chose these figures, and differences of them must not overflow. */
   delay = CLAMP(delay, SV_LONG_AGO, -SV_LONG_AGO);
@@ -36,16 +40,8 @@ static void update_queue(SvRatePath *path, const SvReport *report) {
     sv_rate_path_accept_delay(path);
 }
 
-static void add_loss(SvLossSums *sums, const SvReport *report, double memory) {
-  double kept = exp(-(double)report->expected / memory);
-  sums->expected = sums->expected * kept + report->expected;
-  sums->lost = sums->lost * kept + MIN(report->lost, report->expected);
-}
-
 bool sv_rate_path_overflows(const SvRatePath *path) {
-  double by_chance = path->queued.expected * (path->unqueued.lost + PRIOR.lost) /
-                     (path->unqueued.expected + PRIOR.expected);
-  return path->queued.lost > by_chance + 3 * sqrt(by_chance);
+  return sv_loss_exceeds(path->queued, path->unqueued);
 }
 
 void sv_rate_path_update(SvRatePath *path, SvTime now, const SvReport *report) {
@@ -54,13 +50,13 @@ void sv_rate_path_update(SvRatePath *path, SvTime now, const SvReport *report) {
   path->reported_at = now;
   update_queue(path, report);
 
-  double packet_rate = (double)report->expected * SV_SECOND / (double)path->interval;
-  path->packet_rate += (packet_rate - path->packet_rate) * (path->started ? 0.125 : 1);
-  add_loss(&path->recent, report, LOSS_MEMORY);
+  if (path->growth < 0 && path->queue - path->growth < LONGEST_WOBBLE)
+    path->wobble += (-path->growth - path->wobble) / WOBBLE_SMOOTHING;
+  sv_loss_add(&path->recent, report->expected, report->lost, LOSS_MEMORY);
   if (path->queue > SHORT_QUEUE) {
-    add_loss(&path->queued, report, LOSS_MEMORY);
+    sv_loss_add(&path->queued, report->expected, report->lost, LOSS_MEMORY);
   } else {
-    add_loss(&path->unqueued, report, NOISE_MEMORY);
+    sv_loss_add(&path->unqueued, report->expected, report->lost, NOISE_MEMORY);
     path->queued = (SvLossSums){0};
   }
   path->started = true;

@@ -4,10 +4,7 @@
 #include <stdbool.h>
 
 #include "core/path.h"
-
-typedef struct {
-  double expected, lost;
-} SvLossSums;
+#include "link/rate/loss.h"
 
 /* Starts as all zeros. */
 typedef struct {
@@ -15,7 +12,7 @@ typedef struct {
   SvTime reported_at, interval;
   SvTime delay, empty_delay; /* the latest, and that with no queue */
   SvTime queue, growth;      /* the growth is since the previous report */
-  double packet_rate;        /* a second */
+  SvTime wobble;             /* by how much a short one changes between reports */
   SvLossSums recent;         /* they fade over about 100 packets */
   SvLossSums unqueued;       /* of reports that showed no queue; they fade more slowly */
   SvLossSums queued;         /* since the last such report */

@@ -39,6 +39,13 @@ bool sv_cell_packer_add(SvCellPacker *packer, SvLane lane, const uint8_t *data, 
   return true;
 }
 
+size_t sv_cell_packer_spare(const SvCellPacker *packer) {
+  size_t taken = CHUNK_HEADER;
+  for (int lane = 0; lane < SV_LANES; lane++)
+    taken += packer->backlog[lane] + (size_t)CHUNK_HEADER * packer->messages[lane].length;
+  return packer->room - MIN(packer->room, taken);
+}
+
 /* Returns the room that it used. */
 static size_t fill_lane(SvCellPacker *packer, SvLane lane, size_t room, SvWriter *out) {
   size_t used = 0;

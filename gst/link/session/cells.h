@@ -21,6 +21,8 @@ void sv_cell_packer_init(SvCellPacker *packer, size_t size);
 void sv_cell_packer_clear(SvCellPacker *packer);
 /* False if too much is waiting. */
 bool sv_cell_packer_add(SvCellPacker *packer, SvLane lane, const uint8_t *data, size_t size);
+/* The largest message that the next cell would still hold whole. */
+size_t sv_cell_packer_spare(const SvCellPacker *packer);
 void sv_cell_packer_fill(SvCellPacker *packer, SvWriter *out);
 
 typedef struct {

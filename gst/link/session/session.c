@@ -17,6 +17,8 @@ static void start_direction(SvSession *session, const uint8_t *master, bool send
                       session->local->settings.control_cipher, key);
   sv_expand(id, sizeof id, session->link_key, "link id", &direction, 1);
   session->link_ids[direction] = sv_get32(id);
+  sv_expand(session->bundle_keys[direction], SV_BUNDLE_KEY_SIZE, session->link_key, "bundle",
+            &direction, 1);
   for (uint8_t stream = 0; stream < SV_MAX_STREAMS; stream++)
     sv_expand(session->first_secrets[direction][stream], SV_KEY_SIZE, master, "epoch 0",
               (uint8_t[]){direction, stream}, 2);
@@ -103,6 +105,14 @@ bool sv_session_send_media(SvSession *session, const uint8_t *data, size_t size,
             "Media is dropped because it is more than the masquerade carries. Raise "
             "masquerade-size, or lower masquerade-interval or the bitrate.");
   return false;
+}
+
+size_t sv_session_media_room(const SvSession *session) {
+  return session->local->settings.masquerade ? sv_cell_packer_spare(&session->packer) : SIZE_MAX;
+}
+
+const uint8_t *sv_session_bundle_key(const SvSession *session, bool sending) {
+  return session->bundle_keys[direction_of(session, sending)];
 }
 
 static void send_cell(SvSession *session) {

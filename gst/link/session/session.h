@@ -3,6 +3,7 @@
 
 #include "link/handshake/handshake.h"
 #include "link/path/paths.h"
+#include "link/repair/bundle.h"
 #include "link/session/cells.h"
 #include "link/session/message.h"
 
@@ -22,6 +23,7 @@ typedef struct {
    * key, which stays in memory. */
   uint8_t first_secrets[2][SV_MAX_STREAMS][SV_KEY_SIZE];
   uint32_t link_ids[2];
+  uint8_t bundle_keys[2][SV_BUNDLE_KEY_SIZE];
   SvControlKey sealing_key, opening_key;
   uint64_t counter;
   SvReplayWindow window;
@@ -41,6 +43,9 @@ void sv_session_send(SvSession *session, const SvMessage *message, SvTime now);
 /* A sealed packet. False if it has nowhere to go, or the masquerade has no room for it. */
 bool sv_session_send_media(SvSession *session, const uint8_t *data, size_t size, int traffic_class,
                            SvTime now);
+/* How many bytes of media can go without holding up what follows, or SIZE_MAX. */
+size_t sv_session_media_room(const SvSession *session);
+const uint8_t *sv_session_bundle_key(const SvSession *session, bool sending);
 /* Sends the heartbeat or the cell that is due. */
 SvTime sv_session_tick(SvSession *session, SvTime now);
 void sv_session_say_bye(SvSession *session, SvCause cause, SvTime now);

@@ -21,5 +21,11 @@ void sv_media_key_start(SvMediaKey *key, SvStreams *streams, const SvEpoch *epoc
                         const SvSuite *suite, int stream, bool sealing);
 void sv_media_key_wipe(SvMediaKey *key, SvStreams *streams);
 
+/* The number by which repair knows a packet. `plain` is open. */
+static inline uint16_t sv_serial_of(const SvCipher *cipher, uint64_t counter,
+                                    const SvPacket *plain) {
+  return cipher->unnumbered && plain->size >= 4 ? sv_get16(plain->data + 2) : (uint16_t)counter;
+}
+
 /* Between three and five quarters of the re-key interval, so that rounds cannot be foreseen. */
 SvTime sv_epoch_length(const SvLocal *local);

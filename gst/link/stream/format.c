@@ -1,16 +1,18 @@
 #include "link/stream/format.h"
 
-SvFormat *sv_format_new(const SvSuite *suite, const char *caps, uint32_t clock_rate) {
+SvFormat *sv_format_new(const SvSuite *suite, const char *caps, uint32_t clock_rate,
+                        uint8_t flags) {
   SvFormat *format = g_atomic_rc_box_new0(SvFormat);
   sv_suite_name(suite, format->suite);
   g_strlcpy(format->caps, caps, sizeof format->caps);
   format->clock_rate = clock_rate;
+  format->flags = flags;
   return format;
 }
 
 bool sv_format_equal(const SvFormat *a, const SvFormat *b) {
-  return a && b && a->clock_rate == b->clock_rate && g_str_equal(a->suite, b->suite) &&
-         g_str_equal(a->caps, b->caps);
+  return a && b && a->clock_rate == b->clock_rate && a->flags == b->flags &&
+         g_str_equal(a->suite, b->suite) && g_str_equal(a->caps, b->caps);
 }
 
 void sv_format_set(SvFormat **slot, SvFormat *format) {
@@ -40,6 +42,7 @@ void sv_format_write(const SvFormat *format, SvWriter *out) {
   sv_write_text(out, format->suite);
   sv_write_text(out, format->caps);
   sv_write32(out, format->clock_rate);
+  sv_write8(out, format->flags);
 }
 
 SvFormat *sv_format_read(SvReader *in) {
@@ -47,5 +50,6 @@ SvFormat *sv_format_read(SvReader *in) {
   sv_read_text(in, format.suite, SV_MAX_SUITE);
   sv_read_text(in, format.caps, SV_MAX_CAPS);
   format.clock_rate = sv_read32(in);
+  format.flags = in->left > 0 ? sv_read8(in) : 0;
   return in->failed ? NULL : g_atomic_rc_box_dup(sizeof format, &format);
 }

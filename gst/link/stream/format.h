@@ -4,14 +4,20 @@
 #include "ciphers/cipher.h"
 #include "core/bytes.h"
 
+typedef enum {
+  SV_FORMAT_PADDED = 1,
+  SV_FORMAT_REPAIRABLE = 2, /* a packet is of use even if it comes late, and out of order */
+} SvFormatFlag;
+
 typedef struct {
   char suite[SV_MAX_SUITE + 1];
   char caps[SV_MAX_CAPS + 1];
   uint32_t clock_rate; /* 0 unless the stream is RTP */
+  uint8_t flags;
 } SvFormat;
 
 /* `caps` must fit. */
-SvFormat *sv_format_new(const SvSuite *suite, const char *caps, uint32_t clock_rate);
+SvFormat *sv_format_new(const SvSuite *suite, const char *caps, uint32_t clock_rate, uint8_t flags);
 bool sv_format_equal(const SvFormat *a, const SvFormat *b);
 /* Makes `*slot` a reference to `format`, which may be NULL. */
 void sv_format_set(SvFormat **slot, SvFormat *format);

@@ -1,6 +1,7 @@
 #include "link/stream/inbound.h"
 
 #include "core/vault.h"
+#include "link/stream/reports.h"
 
 #define NO_MEDIA_PATIENCE (2 * SV_SECOND)
 #define NO_MEDIA_PACKETS 20
@@ -193,15 +194,8 @@ SvTime sv_inbound_tick(SvInbound *inbound, SvTime now) {
     return inbound->next_report;
   inbound->next_report = now + SV_REPORT_INTERVAL;
   if (meter->expected != inbound->reported) {
-    SvReport timing;
-    sv_meter_report(meter, &timing);
     SvMessage report;
-    SvWriter *out = sv_message_start(&report, SV_MESSAGE_REPORT, inbound->receiver->stream);
-    sv_write64(out, meter->expected);
-    sv_write64(out, meter->received);
-    sv_write32(out, (uint32_t)(timing.jitter / SV_US));
-    sv_write64(out, (uint64_t)timing.transit);
-    sv_write8(out, (uint8_t)(timing.excess * SV_WHOLE_EXCESS));
+    sv_report_write(meter, sv_message_start(&report, SV_MESSAGE_REPORT, inbound->receiver->stream));
     sv_session_send(inbound->session, &report, now);
     inbound->reported = meter->expected;
   }

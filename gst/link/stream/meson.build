@@ -1,2 +1,2 @@
 logic_sources += files('climb.c', 'epoch.c', 'format.c', 'inbound.c', 'meter.c', 'outbound.c',
-  'receiver.c', 'sender.c', 'streams.c')
+  'padding.c', 'receiver.c', 'repair.c', 'reports.c', 'sender.c', 'streams.c')

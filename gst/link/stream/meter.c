@@ -5,9 +5,6 @@
 #include "core/bytes.h"
 #include "core/rtp.h"
 
-/* A larger step is a jump of the timestamps, and says nothing about the path. */
-#define LARGEST_STEP (3 * SV_SECOND)
-
 void sv_meter_init(SvMeter *meter) {
   *meter = (SvMeter){.least_transit = SV_NEVER};
 }
@@ -35,7 +32,7 @@ bool sv_meter_time(SvMeter *meter, const uint8_t *rtp, size_t size, uint32_t clo
   uint32_t timestamp = sv_get32(rtp + 4), ssrc = sv_get32(rtp + 8);
   SvTime sent_after = (int32_t)(timestamp - meter->rtp_timestamp) * SV_SECOND / clock_rate;
   SvTime arrived_after = now - meter->arrival, step = arrived_after - sent_after;
-  bool comparable = meter->timed && ssrc == meter->ssrc && ABS(step) < LARGEST_STEP;
+  bool comparable = meter->timed && ssrc == meter->ssrc && ABS(step) < SV_LARGEST_TRANSIT_STEP;
   bool alarms =
       sv_climb_follow(&meter->climb, comparable ? sent_after : 0, arrived_after, meter->jitter);
   meter->alarmed = alarms || (meter->alarmed && meter->climb.certain);

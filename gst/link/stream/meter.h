@@ -10,8 +10,8 @@
 typedef struct {
   uint64_t first;    /* the lowest counter: what was sent before it is not lost but missed */
   uint64_t expected; /* the highest counter, plus one */
-  uint64_t received;
-  uint32_t recent; /* a bit for each of the latest counters that is missing */
+  uint64_t received, repaired; /* the first counts the second */
+  uint32_t recent;             /* a bit for each of the latest counters that is missing */
   SvTime jitter;
   SvTime transit, least_transit; /* from an arbitrary origin */
   SvClimb climb;

@@ -4,6 +4,7 @@
 
 #define FAILURES_BEFORE_WARNING 3
 #define HANG_UP_INTERVAL (100 * SV_MS)
+enum { THIN_PATH = 40000 /* bit/s */, THIN_PATH_SLOWER = 4 };
 
 SvOutbound *sv_outbound_new(SvSession *session, SvSender *sender) {
   SvOutbound *outbound = sv_vault_new(SvOutbound);
@@ -71,12 +72,19 @@ static void begin_install(SvOutbound *outbound) {
   sv_format_set(&outbound->epoch.format, outbound->sender->format);
 }
 
+/* At the usual pace rounds take 3 kbit/s, which speech needs more on a thin path. */
+static int thinning(const SvSender *sender) {
+  double limit = sender->capacity.limit;
+  bool usual = sender->streams->local->settings.rekey_interval == SV_USUAL_REKEY_MS * SV_MS;
+  return usual && limit > 0 && limit < THIN_PATH ? THIN_PATH_SLOWER : 1;
+}
+
 static void start_round(SvOutbound *outbound, SvTime now) {
   SvSession *session = outbound->session;
   SvSender *sender = outbound->sender;
   outbound->started = outbound->next_send = now;
   outbound->next_failure = now + round_patience(session);
-  outbound->next_round = now + sv_epoch_length(session->local);
+  outbound->next_round = now + sv_epoch_length(session->local) * thinning(sender);
   outbound->hang_ups = sender->hang_ups;
   if (outbound->epoch.number > 0) {
     outbound->step = SV_ROUND_OFFERING;
@@ -214,26 +222,9 @@ static bool take_ack(SvOutbound *outbound, SvReader *body, SvTime now) {
 }
 
 static bool take_report(SvOutbound *outbound, SvReader *body, SvTime now) {
-  SvSender *sender = outbound->sender;
-  uint64_t expected = sv_read64(body), received = sv_read64(body);
-  uint32_t jitter_us = sv_read32(body);
-  SvTime transit = (SvTime)sv_read64(body);
-  double excess = sv_read8(body) / SV_WHOLE_EXCESS;
-  if (body->failed || expected <= outbound->expected || expected > sender->counter ||
-      received < outbound->received)
+  if (!sv_report_take(&outbound->reported, outbound->sender, body,
+                      outbound->session->paths.round_trip, now))
     return false;
-  uint64_t more_expected = MIN(expected - outbound->expected, UINT32_MAX);
-  uint64_t more_received = MIN(received - outbound->received, more_expected);
-  sv_announce(outbound->session->notifier, SV_EVENT_REPORT, sender->stream)->report = (SvReport){
-      .expected = (uint32_t)more_expected,
-      .lost = (uint32_t)(more_expected - more_received),
-      .jitter = jitter_us * SV_US,
-      .transit = transit == SV_NEVER ? SV_NEVER : CLAMP(transit, SV_LONG_AGO, -SV_LONG_AGO),
-      .round_trip = outbound->session->paths.round_trip,
-      .excess = excess,
-  };
-  outbound->expected = expected;
-  outbound->received = received;
   outbound->media_confirmed = now;
   return true;
 }

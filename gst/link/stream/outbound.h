@@ -2,7 +2,7 @@
 #pragma once
 
 #include "link/session/session.h"
-#include "link/stream/sender-private.h"
+#include "link/stream/reports.h"
 
 typedef enum { SV_ROUND_NONE, SV_ROUND_OFFERING, SV_ROUND_INSTALLING } SvRoundStep;
 
@@ -17,7 +17,7 @@ typedef struct {
   uint64_t hang_ups;
   SvTime started, next_round, next_send, next_failure, next_hang_up;
   unsigned failures;
-  uint64_t expected, received; /* as last reported */
+  SvReported reported;
   SvTime media_confirmed;
 } SvOutbound;
 

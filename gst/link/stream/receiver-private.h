@@ -1,6 +1,8 @@
 /* A receiver, as the rest of the link sees it. */
 #pragma once
 
+#include "link/repair/asker.h"
+#include "link/repair/parity.h"
 #include "link/stream/epoch.h"
 #include "link/stream/meter.h"
 #include "link/stream/receiver.h"
@@ -35,13 +37,16 @@ struct SvReceiver {
   SvFormat *format; /* of the packet last opened */
   bool has_sync;
   SvSync sync;
+  SvAsker asker;
+  SvSolver *solver; /* from the first parity on */
 };
 
 SvReceiver *sv_receiver_new(SvStreams *streams, int stream);
 void sv_receiver_free(SvReceiver *receiver);
 
-/* False, and no event, unless the packet is this stream's and opens. */
-bool sv_receiver_take(SvReceiver *receiver, const uint8_t *data, size_t size, SvArrival arrival);
+/* There is no event unless the packet is this stream's and opens. */
+SvOpenResult sv_receiver_take(SvReceiver *receiver, const uint8_t *data, size_t size,
+                              SvArrival arrival);
 bool sv_receiver_holds(const SvReceiver *receiver, uint64_t epoch);
 void sv_receiver_install(SvReceiver *receiver, const SvEpoch *epoch, SvTime now);
 /* True, with a notice, if the opener cannot open `format`. */

@@ -2,6 +2,7 @@
 
 #include "core/replay.h"
 #include "core/vault.h"
+#include "link/stream/padding.h"
 
 struct SvLiveEpoch {
   SvEpoch epoch;
@@ -63,6 +64,8 @@ void sv_receiver_reset(SvReceiver *receiver, SvTime now) {
   sv_format_set(&receiver->format, NULL);
   receiver->stats = sv_receiver_stats(receiver);
   sv_meter_init(&receiver->meter);
+  sv_asker_init(&receiver->asker);
+  g_clear_pointer(&receiver->solver, sv_solver_free);
   receiver->epoch_in_use = receiver->playing_epoch = receiver->lost_before = 0;
   receiver->floor = (SvFloor){0};
   receiver->offered = receiver->ended = receiver->has_sync = false;
@@ -193,28 +196,60 @@ static void accept(SvReceiver *receiver, SvLiveEpoch *live, uint64_t counter, Sv
   }
 }
 
-static SvOpenResult open_labelled(SvReceiver *receiver, SvLabel label, SvPacket *packet, SvTime now,
-                                  uint64_t *counter) {
+/* `opened` gets the counter. */
+static SvOpenResult admit(SvReceiver *receiver, SvLiveEpoch *live, SvLabel label,
+                          SvOpened *opened) {
+  if (live->key.cipher->unnumbered) {
+    bool straggler = live->epoch.number < receiver->epoch_in_use;
+    opened->counter =
+        straggler ? live->epoch.base : MAX(receiver->meter.expected, live->epoch.base);
+    return live->epoch.number < receiver->floor.epoch ? SV_OPEN_REPLAYED : SV_OPENED;
+  }
+  opened->counter = live->epoch.base + label.index;
+  if (opened->counter < receiver->floor.counter ||
+      !sv_replay_is_fresh(&live->window, label.index)) {
+    if (!opened->arrival.repaired)
+      sv_asker_note_copy(&receiver->asker, (uint16_t)opened->counter, opened->arrival.time);
+    return SV_OPEN_REPLAYED;
+  }
+  sv_replay_mark(&live->window, label.index);
+  return SV_OPENED;
+}
+
+static void note_for_repair(SvReceiver *receiver, uint16_t serial, SvArrival arrival) {
+  receiver->meter.repaired += arrival.repaired;
+  receiver->stats.repaired += arrival.repaired;
+  sv_asker_note(&receiver->asker, serial, arrival.repaired, arrival.time);
+  if (G_UNLIKELY(sv_asker_may_speak(&receiver->asker, arrival.time)))
+    sv_alarm_ring(receiver->streams->alarm);
+}
+
+static SvOpenResult open_labelled(SvReceiver *receiver, SvLabel label, SvPacket *packet,
+                                  SvOpened *opened) {
   SvLiveEpoch *live = receiver->epochs[label.epoch % SV_MAX_EPOCHS];
   if (!live || !live->key.state)
     return SV_OPEN_NO_KEY;
-  const SvCipher *cipher = live->key.cipher;
-  SvCipherResult result = cipher->open(live->key.state, label, packet);
-  if (G_UNLIKELY(result != SV_CIPHER_OK))
-    return result == SV_CIPHER_FORGED     ? SV_OPEN_FORGED
-           : result == SV_CIPHER_REPLAYED ? SV_OPEN_REPLAYED
-                                          : SV_OPEN_MALFORMED;
-  if (cipher->unnumbered) {
-    *counter = MAX(receiver->meter.expected, live->epoch.base);
-    if (live->epoch.number < receiver->floor.epoch)
-      return SV_OPEN_REPLAYED;
-  } else {
-    *counter = live->epoch.base + label.index;
-    if (*counter < receiver->floor.counter || !sv_replay_is_fresh(&live->window, label.index))
-      return SV_OPEN_REPLAYED;
-    sv_replay_mark(&live->window, label.index);
-  }
-  accept(receiver, live, *counter, now);
+  uint8_t sealed[SV_MAX_REPAIRED];
+  size_t sealed_size = packet->size;
+  if (receiver->solver && sealed_size <= sizeof sealed)
+    memcpy(sealed, packet->data, sealed_size);
+  SvCipherResult verdict = live->key.cipher->open(live->key.state, label, packet);
+  if (G_UNLIKELY(verdict != SV_CIPHER_OK))
+    return verdict == SV_CIPHER_FORGED     ? SV_OPEN_FORGED
+           : verdict == SV_CIPHER_REPLAYED ? SV_OPEN_REPLAYED
+                                           : SV_OPEN_MALFORMED;
+  if (admit(receiver, live, label, opened) != SV_OPENED)
+    return SV_OPEN_REPLAYED;
+  accept(receiver, live, opened->counter, opened->arrival.time);
+
+  const SvFormat *format = live->epoch.format;
+  uint16_t serial = sv_serial_of(live->key.cipher, opened->counter, packet);
+  if (receiver->streams->repairs && receiver->authenticates && format->flags & SV_FORMAT_REPAIRABLE)
+    note_for_repair(receiver, serial, opened->arrival);
+  if (receiver->solver)
+    sv_solver_know(receiver->solver, serial, sealed, sealed_size);
+  if (format->flags & SV_FORMAT_PADDED && !sv_unpad(packet, format->clock_rate > 0))
+    return SV_OPEN_MALFORMED;
   return follow_format(receiver, &live->epoch) ? SV_OPENED : SV_OPEN_NO_KEY;
 }
 
@@ -231,12 +266,15 @@ static SvOpenResult count(SvReceiver *receiver, SvOpenResult result) {
 /* `opened` comes with its arrival. */
 static SvOpenResult open_packet(SvReceiver *receiver, SvLabel label, SvPacket *packet, SvTime stamp,
                                 SvOpened *opened) {
-  SvOpenResult result =
-      open_labelled(receiver, label, packet, opened->arrival.time, &opened->counter);
+  SvOpenResult result = open_labelled(receiver, label, packet, opened);
+  if (result == SV_OPEN_REPLAYED && opened->arrival.repaired) {
+    receiver->stats.needless_repairs++;
+    return result;
+  }
   if (count(receiver, result) != SV_OPENED)
     return result;
-  if (sv_meter_time(&receiver->meter, packet->data, packet->size, receiver->format->clock_rate,
-                    stamp))
+  if (!opened->arrival.repaired && sv_meter_time(&receiver->meter, packet->data, packet->size,
+                                                 receiver->format->clock_rate, stamp))
     sv_alarm_ring(receiver->streams->alarm);
   opened->link = receiver->streams->link;
   opened->format = receiver->format;
@@ -255,22 +293,24 @@ SvOpenResult sv_receiver_open(SvReceiver *receiver, SvPacket *packet, SvTime now
   return open_packet(receiver, label, packet, stamp, opened);
 }
 
-bool sv_receiver_take(SvReceiver *receiver, const uint8_t *data, size_t size, SvArrival arrival) {
+SvOpenResult sv_receiver_take(SvReceiver *receiver, const uint8_t *data, size_t size,
+                              SvArrival arrival) {
   SvNotifier *notifier = receiver->streams->notifier;
   SvLabel label;
   if (!read_label(receiver, data, size, &label))
-    return false;
+    return SV_OPEN_MALFORMED;
   SvEvent *event = sv_event_new(SV_EVENT_PACKET, data, size, size);
   SvOpened *opened = &event->packet.opened;
   event->packet.plain = (SvPacket){memcpy(event->data + size + 1, data, size), size};
   opened->arrival = arrival;
-  if (open_packet(receiver, label, &event->packet.plain, arrival.time, opened) != SV_OPENED) {
+  SvOpenResult result = open_packet(receiver, label, &event->packet.plain, arrival.time, opened);
+  if (result != SV_OPENED) {
     sv_event_drop(event);
-    return false;
+    return result;
   }
   g_atomic_rc_box_acquire(opened->format);
   sv_outbox_post(notifier->outbox, notifier->peer, receiver->stream, event);
-  return true;
+  return SV_OPENED;
 }
 
 void sv_receiver_hang_up(SvReceiver *receiver, uint64_t end, SvTime now) {

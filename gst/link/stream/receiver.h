@@ -17,7 +17,9 @@ typedef enum {
 /* Since the suite was set, over all links. */
 typedef struct {
   uint64_t results[SV_OPEN_RESULTS];
-  uint64_t keys, lost;
+  uint64_t keys;
+  uint64_t lost, repaired; /* their sum is what the path has lost */
+  uint64_t needless_repairs;
   SvTime jitter;
 } SvReceiverStats;
 

@@ -1,6 +1,8 @@
 /* A sender, as the rest of the link sees it. */
 #pragma once
 
+#include "link/rate/capacity.h"
+#include "link/repair/supplier.h"
 #include "link/stream/epoch.h"
 #include "link/stream/sender.h"
 
@@ -22,6 +24,11 @@ struct SvSender {
   uint64_t hang_ups;
   bool wants_mark;
   SvMark mark;
+  size_t padded_size;
+  SvLoad load;
+  SvCapacity capacity;
+  SvSupplier *supplier; /* NULL unless its packets can be repaired */
+  uint64_t repairs;
 };
 
 SvSender *sv_sender_new(SvStreams *streams, int stream);
@@ -31,3 +38,7 @@ bool sv_sender_is_talking(const SvSender *sender);
 bool sv_sender_needs_key(const SvSender *sender);
 void sv_sender_use_epoch(SvSender *sender, const SvEpoch *epoch);
 void sv_sender_reset(SvSender *sender);
+
+/* Only with a supplier. */
+void sv_sender_note_departure(SvSender *sender, uint16_t serial, size_t size, SvTime now);
+SvAheadLevel sv_sender_wanted_parity(const SvSender *sender);

@@ -1,5 +1,10 @@
 #include "link/stream/sender-private.h"
 
+#include "core/rtp.h"
+#include "link/stream/padding.h"
+
+static const double ROOM_FOR_FULL_PARITY = 0.8;
+
 SvSender *sv_sender_new(SvStreams *streams, int stream) {
   SvSender *sender = g_new(SvSender, 1);
   *sender = (SvSender){.streams = streams, .stream = stream};
@@ -18,13 +23,16 @@ void sv_sender_reset(SvSender *sender) {
   sv_format_set(&sender->key_format, NULL);
   sender->epoch = sender->base = sender->counter = 0;
   sender->wants_mark = true;
+  sender->load = (SvLoad){0};
+  sender->capacity = (SvCapacity){0};
+  g_clear_pointer(&sender->supplier, sv_supplier_free);
   if (sender->talk == SV_HANGING_UP)
     sender->talk = SV_HUNG_UP;
 }
 
 void sv_sender_set_format(SvSender *sender, const SvSuite *suite, const char *caps,
-                          uint32_t clock_rate) {
-  SvFormat *format = sv_format_new(suite, caps, clock_rate);
+                          uint32_t clock_rate, uint8_t flags) {
+  SvFormat *format = sv_format_new(suite, caps, clock_rate, flags);
   if (!sv_format_equal(format, sender->format)) {
     sv_format_set(&sender->format, format);
     sender->mark.valid = false;
@@ -44,6 +52,12 @@ void sv_sender_use_epoch(SvSender *sender, const SvEpoch *epoch) {
   sender->base = epoch->base;
   sender->key_acked = sender->key_worn = false;
   sender->authenticates = sv_suite_authenticates(&suite);
+  /* Without a tag, a receiver could not tell a copy from a new packet. */
+  if (!(sender->streams->repairs && sender->authenticates &&
+        epoch->format->flags & SV_FORMAT_REPAIRABLE))
+    g_clear_pointer(&sender->supplier, sv_supplier_free);
+  else if (!sender->supplier)
+    sender->supplier = sv_supplier_new();
 }
 
 bool sv_sender_is_talking(const SvSender *sender) {
@@ -58,8 +72,43 @@ bool sv_sender_needs_key(const SvSender *sender) {
   return !key_fits(sender) || sender->counter - sender->base >= SV_MAX_EPOCH_PACKETS / 2;
 }
 
-SvSealResult sv_sender_seal(SvSender *sender, SvPacket *packet, bool patient,
-                            SvTime now G_GNUC_UNUSED) {
+SvAheadLevel sv_sender_wanted_parity(const SvSender *sender) {
+  const SvStreams *streams = sender->streams;
+  return streams->local->settings.repair == SV_REPAIR_AHEAD ? SV_AHEAD_FULL
+         : streams->round_trip > SV_AHEAD_FROM              ? sender->supplier->ahead.level
+                                                            : SV_AHEAD_NONE;
+}
+
+void sv_sender_note_departure(SvSender *sender, uint16_t serial, size_t size, SvTime now) {
+  double limit = sender->capacity.limit, media = sender->load.media_rate;
+  double share = limit > 0 && media > 0 ? CLAMP(limit / media - 1, 0, 1) : 1;
+  SvAheadLevel level = sv_sender_wanted_parity(sender);
+  sender->supplier->level = share < ROOM_FOR_FULL_PARITY ? MIN(level, SV_AHEAD_LIGHT) : level;
+  sv_supplier_note_departure(sender->supplier, serial, size, share, now);
+}
+
+static bool may_pad(const SvSender *sender) {
+  return sender->format->clock_rate > 0 || sender->streams->takes_trailers;
+}
+
+bool sv_sender_pad_to(SvSender *sender, size_t size) {
+  sender->padded_size = size;
+  return may_pad(sender);
+}
+
+static void note_sealed(SvSender *sender, uint16_t serial, const SvPacket *packet, SvTime now) {
+  sv_load_note_packet(&sender->load, sender->counter++, packet->size + SV_UDP_OVERHEAD, now);
+  if (!sender->supplier)
+    return;
+  sv_supplier_keep(sender->supplier, serial, packet->data, packet->size);
+  /* A sink of the user's does not tell when it sends. */
+  if (!sender->on_own_port) {
+    sv_sender_note_departure(sender, serial, packet->size, now);
+    sv_alarm_by(sender->streams->alarm, sv_supplier_deadline(sender->supplier, now));
+  }
+}
+
+SvSealResult sv_sender_seal(SvSender *sender, SvPacket *packet, bool patient, SvTime now) {
   SvStreams *streams = sender->streams;
   uint64_t index = sender->counter - sender->base;
   if (G_UNLIKELY(sender->talk != SV_TALKING || index == SV_MAX_EPOCH_PACKETS / 2)) {
@@ -72,10 +121,19 @@ SvSealResult sv_sender_seal(SvSender *sender, SvPacket *packet, bool patient,
                  (patient && !sender->key_acked)))
     return streams->linked ? SV_SEAL_KEY_COMING : SV_SEAL_NO_LINK;
 
+  uint32_t clock_rate = sender->format->clock_rate;
+  if (sender->format->flags & SV_FORMAT_PADDED && may_pad(sender) &&
+      !sv_pad(packet, clock_rate > 0, sender->padded_size))
+    return SV_SEAL_REFUSED;
+  bool is_rtp = clock_rate > 0 && packet->size >= SV_RTP_FIXED_HEADER;
+  uint16_t serial = sv_serial_of(sender->key.cipher, sender->counter, packet);
+  if (is_rtp && sender->on_own_port && !patient)
+    sv_load_time(&sender->load, packet->data, clock_rate, now);
+
   SvLabel label = {(uint8_t)sender->stream, sender->epoch % SV_MAX_EPOCHS, (uint32_t)index};
   SvCipherResult result = sender->key.cipher->seal(sender->key.state, label, packet);
   if (G_LIKELY(result == SV_CIPHER_OK)) {
-    sender->counter++;
+    note_sealed(sender, serial, packet, now);
     return SV_SEALED;
   }
   if (result != SV_CIPHER_NEEDS_KEY)
@@ -114,4 +172,8 @@ uint64_t sv_sender_link(const SvSender *sender) {
 
 uint64_t sv_sender_epoch(const SvSender *sender) {
   return sender->epoch;
+}
+
+uint64_t sv_sender_repairs(const SvSender *sender) {
+  return sender->repairs;
 }

@@ -4,6 +4,7 @@
 
 #include "ciphers/cipher.h"
 #include "core/units.h"
+#include "link/stream/format.h"
 
 typedef struct SvSender SvSender;
 
@@ -22,10 +23,14 @@ typedef struct {
   SvTime departure;
 } SvMark;
 
+/* `flags` are of SvFormatFlag. */
 void sv_sender_set_format(SvSender *sender, const SvSuite *suite, const char *caps,
-                          uint32_t clock_rate);
+                          uint32_t clock_rate, uint8_t flags);
 /* A `patient` sealer would rather wait until the peer is known to have the key. */
 SvSealResult sv_sender_seal(SvSender *sender, SvPacket *packet, bool patient, SvTime now);
+/* In a padded format, the size to which the next packets grow. They need the room for it, and for
+ * SV_PADDING_SLACK more. False if the peer could not take the padding off, and so gets none. */
+bool sv_sender_pad_to(SvSender *sender, size_t size);
 
 /* Asked after each packet that is sealed. */
 bool sv_sender_wants_mark(const SvSender *sender);
@@ -38,3 +43,5 @@ bool sv_sender_is_hanging_up(const SvSender *sender);
 /* Changes with each new link, on which the peer may have lost all state. */
 uint64_t sv_sender_link(const SvSender *sender);
 uint64_t sv_sender_epoch(const SvSender *sender);
+/* Packets that it has resent, and parities. */
+uint64_t sv_sender_repairs(const SvSender *sender);

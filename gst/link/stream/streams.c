@@ -3,6 +3,8 @@
 #include "link/stream/receiver-private.h"
 #include "link/stream/sender-private.h"
 
+enum { ROUNDS_TO_BELIEVE = 16 };
+
 SvSender *sv_streams_sender(SvStreams *streams, int stream) {
   if (G_UNLIKELY(!streams->senders[stream]))
     streams->senders[stream] = sv_sender_new(streams, stream);
@@ -41,11 +43,18 @@ SvTime sv_streams_tick(SvStreams *streams, SvTime now) {
   return next;
 }
 
+/* A queue only ever adds, so a longer one is believed slowly. */
+void sv_streams_measure(SvStreams *streams, SvTime round_trip) {
+  if (round_trip > 0)
+    streams->round_trip = MIN(round_trip, streams->round_trip + (round_trip - streams->round_trip) /
+                                                                    ROUNDS_TO_BELIEVE);
+}
+
 bool sv_streams_take(SvStreams *streams, const uint8_t *data, size_t size, SvArrival arrival) {
   bool taken = false;
   for (int stream = 0; stream < SV_MAX_STREAMS && !taken; stream++)
     taken = streams->receivers[stream] &&
-            sv_receiver_take(streams->receivers[stream], data, size, arrival);
+            sv_receiver_take(streams->receivers[stream], data, size, arrival) == SV_OPENED;
   return taken;
 }
 

@@ -10,8 +10,11 @@ typedef struct {
   SvLocal *local;
   SvNotifier *notifier;
   SvAlarm *alarm;
-  uint64_t link;     /* rises with each new link */
-  unsigned features; /* the peer's */
+  uint64_t link;       /* rises with each new link */
+  bool takes_trailers; /* the peer takes the padding off packets that are not RTP */
+  bool repairs;        /* both ends know bundles, and want them */
+  bool one_way;
+  SvTime round_trip; /* of the empty path */
   bool linked;
   bool held;         /* nothing is sealed, though there may be a link */
   bool over;         /* every opener has ended, and the peer has left since */
@@ -27,6 +30,9 @@ SvReceiver *sv_streams_receiver(SvStreams *streams, int stream);
 void sv_streams_reset(SvStreams *streams, SvTime now);
 void sv_streams_clear(SvStreams *streams);
 SvTime sv_streams_tick(SvStreams *streams, SvTime now);
+
+/* Takes in a round's measure. */
+void sv_streams_measure(SvStreams *streams, SvTime round_trip);
 
 /* The peer's newest packet or message has been authenticated. */
 static inline void sv_streams_hear(SvStreams *streams, SvTime now) {

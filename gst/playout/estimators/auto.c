@@ -36,13 +36,22 @@ static const double SURPRISE = 10;
 static const double LEAST_CALM_S = 5;
 static const double CHANGED_MEMORY_S = 1.5;
 
+/* Repairs have a memory of their own, so that their delay goes soon after the loss has. */
+static const double REPAIR_MEMORY_S = 20;
+static const double REPAIR_CALM_S = 6;
+static const double REPAIR_PRIOR_S = 2;
+static const double REPAIR_FORGIVEN = 0.8;
+static const double REPAIR_WEIGHT = 2;
+
 typedef struct {
   float harm, shortfall_s, interruptions, calm_s;
+  float repair_harm;
 } Candidate;
 
 typedef struct {
   Candidate candidates[CANDIDATES];
   double history_s, peak_ms, best_ms;
+  double repair_history_s, repair_peak_ms, repair_calm_s;
   SvTime block_start;
   bool started;
 } Auto;
@@ -80,13 +89,30 @@ static void end_block(Auto *self) {
   self->peak_ms = 0;
 }
 
+static void end_block_of_repairs(Auto *self) {
+  self->repair_calm_s = self->repair_peak_ms > 0 ? 0 : self->repair_calm_s + BLOCK_S;
+  double memory_s = self->repair_calm_s > REPAIR_CALM_S ? CHANGED_MEMORY_S : REPAIR_MEMORY_S;
+  self->repair_history_s = fade(self->repair_history_s, memory_s) + BLOCK_S;
+  double delay_ms = 0;
+  for (Candidate *c = self->candidates; c < self->candidates + CANDIDATES; c++) {
+    /* One block is one interruption, whatever has made it. */
+    double more = harm_of(self->repair_peak_ms - delay_ms) - harm_of(self->peak_ms - delay_ms);
+    c->repair_harm = (float)(fade(c->repair_harm, memory_s) + MAX(more, 0));
+    delay_ms = next_candidate(delay_ms);
+  }
+  self->repair_peak_ms = 0;
+}
+
 static double cheapest_delay(const Auto *self, double smoothness) {
-  double weight = exp2((smoothness - 0.5) * SMOOTHNESS_OCTAVES) / (self->history_s + PRIOR_S);
+  double care = exp2((smoothness - 0.5) * SMOOTHNESS_OCTAVES);
+  double weight = care / (self->history_s + PRIOR_S);
+  double repair_weight = care * REPAIR_WEIGHT / (self->repair_history_s + REPAIR_PRIOR_S);
   double delay_ms = 0, best_ms = 0, least = INFINITY;
   bool found_whole = false;
   for (const Candidate *c = self->candidates; c < self->candidates + CANDIDATES; c++) {
     double cost = COST_PER_MS * delay_ms + COST_PER_MS_PAST_KNEE * MAX(delay_ms - KNEE_MS, 0) +
-                  weight * INTERRUPTION_COST * fmax(c->harm - HARM_FORGIVEN, 0);
+                  weight * INTERRUPTION_COST * fmax(c->harm - HARM_FORGIVEN, 0) +
+                  repair_weight * INTERRUPTION_COST * fmax(c->repair_harm - REPAIR_FORGIVEN, 0);
     bool whole = delay_ms <= BEARABLE_MS && weight * c->shortfall_s <= ALL_BUT_WHOLE;
     if (cost < least || (whole && !found_whole)) {
       least = cost;
@@ -106,10 +132,16 @@ static SvTime observe(void *state, const SvObservation *packet, const SvPlayoutS
   self->peak_ms = MAX(self->peak_ms, sv_in_ms(MAX(packet->delay, packet->rescue)));
   if (sv_in_ms(packet->arrival - self->block_start) >= BLOCK_S * 1000) {
     self->block_start = packet->arrival;
+    end_block_of_repairs(self);
     end_block(self);
     self->best_ms = cheapest_delay(self, settings->smoothness);
   }
   return sv_from_ms(self->best_ms) + (SvTime)((double)packet->headroom * 2 * settings->smoothness);
+}
+
+static void note_repair(void *state, SvTime delay) {
+  Auto *self = state;
+  self->repair_peak_ms = MAX(self->repair_peak_ms, sv_in_ms(delay));
 }
 
 const SvEstimator sv_auto_estimator = {
@@ -118,4 +150,5 @@ const SvEstimator sv_auto_estimator = {
     .waits = true,
     .state_size = sizeof(Auto),
     .observe = observe,
+    .note_repair = note_repair,
 };

@@ -73,8 +73,10 @@ static SvTime advance(SvVoice *self, const SvHeldPacket *next, SvTime now) {
   if (late < -ON_TIME)
     return -late;
   bool waits = self->intake.settings.estimator->waits;
-  bool keeps_time = self->source.filling && late > ON_TIME &&
-                    sv_cursor_gap(&self->cursor, next) != SV_GAP_PAUSE &&
+  SvGap gap = sv_cursor_gap(&self->cursor, next);
+  /* A repair is worth waiting for only if it leaves nothing missing before it. */
+  waits &= !next->repaired || gap == SV_GAP_NONE;
+  bool keeps_time = self->source.filling && late > ON_TIME && gap != SV_GAP_PAUSE &&
                     (!waits || redundancy || late < MIN(LONGEST_SKIP, next->duration));
   if (keeps_time && late >= next->duration + redundancy) {
     self->intake.stats.late++;

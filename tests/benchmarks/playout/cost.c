@@ -59,7 +59,8 @@ static void play_voice(const Packet *packets) {
   for (const Packet *packet = packets; packet < packets + PACKETS; packet++) {
     while (now < packet->arrival)
       now += sv_voice_render(&voice, now).duration;
-    sv_intake_push(&voice.intake, packet->data, packet->size, packet->arrival, NULL);
+    sv_intake_push(&voice.intake, packet->data, packet->size, (SvArrival){.time = packet->arrival},
+                   NULL);
   }
   sv_voice_clear(&voice);
 }
@@ -71,7 +72,8 @@ static void schedule(const Packet *packets) {
   for (const Packet *packet = packets; packet < packets + PACKETS; packet++) {
     for (SvTime due; (due = sv_scheduler_deadline(&scheduler)) < packet->arrival;)
       sv_scheduler_poll(&scheduler, due, &release);
-    sv_scheduler_push(&scheduler, packet->data, packet->size, packet->arrival, NULL);
+    sv_scheduler_push(&scheduler, packet->data, packet->size, (SvArrival){.time = packet->arrival},
+                      NULL);
   }
   sv_scheduler_clear(&scheduler);
 }

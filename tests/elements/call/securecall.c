@@ -47,7 +47,7 @@ GST_START_TEST(fec_reaches_a_peer_that_loses_packets) {
   Pair pair;
   /* Opus sends none for a steady tone, which it takes for the background. */
   make_pair(&pair, TONE " wave=ticks tick-interval=300000000 freq=200 sine-periods-per-tick=40",
-            "rate-control=fixed");
+            "rate-control=fixed repair=off");
   g_object_set(pair.listener, "min-delay", 60, NULL);
   pair.drop_one_in = 5;
   play(&pair);

@@ -38,7 +38,7 @@ static Call call_start(int row) {
   const char *cipher = call.suite->cipher->name, *settings = name + strlen(cipher);
   g_autofree char *channel =
       g_strdup_printf("boatchannel address=127.0.0.1 key-file=%s rekey-interval=3600000 "
-                      "heartbeat-interval=5000",
+                      "heartbeat-interval=5000 repair=off",
                       key_file);
   unsigned port = free_port();
   g_autofree char *line =

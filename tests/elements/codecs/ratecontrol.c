@@ -31,10 +31,10 @@ static gint setting(const Sender *sender, const char *name) {
   return value;
 }
 
-static void report(Sender *sender, int count, guint32 lost, SvTime transit) {
+static void report(Sender *sender, int count, guint32 lost, double room) {
   for (int i = 0; i < count; i++) {
     gst_harness_set_time(sender->harness, sender->now += 500 * SV_MS);
-    SvReport content = {.expected = 25, .lost = lost, .transit = transit};
+    SvReport content = {.expected = 25, .lost = lost, .room = room, .packet_rate = 25};
     ck_assert(gst_harness_push_upstream_event(sender->harness, sv_report_event_new(&content)));
   }
 }
@@ -50,9 +50,10 @@ GST_START_TEST(moves_between_its_bounds) {
   ck_assert_int_le(setting(&sender, "bitrate"), 32000);
   report(&sender, 30, 0, 0);
   ck_assert_int_eq(setting(&sender, "bitrate"), 32000);
-  report(&sender, 1, 0, 100 * SV_MS);
-  ck_assert_int_lt(setting(&sender, "bitrate"), 28000);
-  report(&sender, 3, 15, 400 * SV_MS);
+  report(&sender, 1, 0, 36000);
+  ck_assert_int_le(setting(&sender, "bitrate"), 24000);
+  ck_assert_int_gt(setting(&sender, "bitrate"), 8000);
+  report(&sender, 3, 15, 14000);
   ck_assert_int_eq(setting(&sender, "bitrate"), 8000);
   ck_assert_uint_eq(counter_of(sender.control, "reports"), 34);
   ck_assert_uint_ge(counter_of(sender.control, "decreases"), 2);
@@ -64,17 +65,15 @@ GST_START_TEST(keeps_to_the_encoders_own_bounds) {
   Sender sender = open_sender("waveletenc name=e ! ratecontrol min-bitrate=1000 max-bitrate=99000");
   report(&sender, 60, 0, 0);
   ck_assert_int_eq(setting(&sender, "bitrate"), 64000);
-  report(&sender, 5, 24, 0);
+  report(&sender, 5, 24, 10000);
   ck_assert_int_eq(setting(&sender, "bitrate"), 5600);
   close_sender(&sender);
 }
 GST_END_TEST
 
-GST_START_TEST(a_new_link_has_a_delay_of_its_own) {
+GST_START_TEST(loss_alone_lowers_nothing) {
   Sender sender = open_sender("waveletenc name=e bitrate=64000 ! ratecontrol");
-  report(&sender, 4, 0, 0);
-  gst_harness_push_upstream_event(sender.harness, sv_new_link_event_new(GST_EVENT_CUSTOM_UPSTREAM));
-  report(&sender, 4, 0, SV_SECOND);
+  report(&sender, 20, 8, 0);
   ck_assert_int_eq(setting(&sender, "bitrate"), 64000);
   close_sender(&sender);
 }
@@ -103,7 +102,7 @@ static Suite *ratecontrol_suite(void) {
   suite_add_tcase(suite, all);
   tcase_add_loop_test(all, moves_between_its_bounds, 0, G_N_ELEMENTS(lines));
   tcase_add_test(all, keeps_to_the_encoders_own_bounds);
-  tcase_add_test(all, a_new_link_has_a_delay_of_its_own);
+  tcase_add_test(all, loss_alone_lowers_nothing);
   tcase_add_test(all, tells_opus_the_loss_if_asked);
   tcase_add_test(all, survives_state_cycles);
   return suite;

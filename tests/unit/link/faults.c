@@ -160,6 +160,7 @@ static bool count_delivered_media(void *user, const SimDatagram *datagram) {
 
 static void thousand_rekeys(void) {
   g_auto(Pair) pair = pair_new(KEY_FILE);
+  pair.caller->settings.repair = SV_REPAIR_OFF;
   pair.listener->talks = false;
   pair.world->network.faults = (SimFaults){.delay = 20 * SV_MS, .jitter = 10 * SV_MS};
   pair_start(&pair);

@@ -163,7 +163,9 @@ static void loss_is_seen_without_an_index(void) {
   pair.world->network.faults.loss = 0.1;
   sim_run(pair.world, 200 * SV_SECOND);
   const SvMeter *meter = &sv_peer_receiver(pair.listener->line, 0)->meter;
-  g_assert_cmpfloat_with_epsilon((double)meter->received / meter->expected, 0.9, 0.015);
+  g_assert_cmpfloat_with_epsilon((double)(meter->received - meter->repaired) / meter->expected, 0.9,
+                                 0.015);
+  g_assert_cmpfloat_with_epsilon((double)meter->received / meter->expected, 1, 0.002);
 }
 
 static void hang_up(SimNode *node) {

@@ -109,9 +109,11 @@ static void run_until(Call *call, SvTime until) {
   for (Datagram *next; (next = g_queue_peek_head(&call->in_flight)) && next->arrival <= until;) {
     run(call, next->arrival);
     if (call->player == VOICE)
-      sv_intake_push(call->intake, next->data, next->size, next->arrival, NULL);
+      sv_intake_push(call->intake, next->data, next->size, (SvArrival){.time = next->arrival},
+                     NULL);
     else
-      sv_scheduler_push(&call->scheduler, next->data, next->size, next->arrival,
+      sv_scheduler_push(&call->scheduler, next->data, next->size,
+                        (SvArrival){.time = next->arrival},
                         g_memdup2(&next->level, sizeof next->level));
     /* As the element does at times, and at others does not. */
     SvRelease release;

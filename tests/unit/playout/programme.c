@@ -72,7 +72,7 @@ static Ear listen_for(SvTime duration, double ppm, bool as_music) {
     sv_put32(packet + 4, index * LENGTH);
     memcpy(packet + SV_RTP_FIXED_HEADER, loop + (size_t)index * LENGTH % LOOP * 4,
            sizeof packet - SV_RTP_FIXED_HEADER);
-    sv_intake_push(&voice.intake, packet, sizeof packet, arrival, NULL);
+    sv_intake_push(&voice.intake, packet, sizeof packet, (SvArrival){.time = arrival}, NULL);
     if (played > SV_SECOND) {
       ear.least_delay = MIN(ear.least_delay, voice.intake.stats.delay);
       ear.most_delay = MAX(ear.most_delay, voice.intake.stats.delay);

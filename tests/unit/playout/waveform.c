@@ -43,7 +43,7 @@ static void deliver(Listener *listener, uint32_t index, SvTime arrival) {
     sv_put16(packet + SV_RTP_FIXED_HEADER + 2 * i,
              (uint16_t)(int16_t)vowel(listener, index * length + i / channels, i % channels));
   sv_intake_push(&listener->voice.intake, packet, SV_RTP_FIXED_HEADER + 2 * length * channels,
-                 arrival, NULL);
+                 (SvArrival){.time = arrival}, NULL);
 }
 
 static void run(Listener *listener, int packets, bool lost) {

@@ -48,7 +48,9 @@ static void test_a_report_tells_of_voice_that_had_no_room(void) {
     sv_llq_report_voice(&llq, &report);
   }
   g_assert_true(report.expected == 50 && report.lost == 25);
-  g_assert_cmpint(report.round_trip, >=, 80 * SV_MS);
+  g_assert_cmpint(report.queue, >=, 80 * SV_MS);
+  g_assert_cmpfloat_with_epsilon(report.room, 0.94 * sv_llq_defaults.link_rate, 1000);
+  g_assert_cmpfloat_with_epsilon(report.packet_rate, 50, 1);
 }
 
 static void test_crowding_shows_at_once_after_a_good_hour(void) {

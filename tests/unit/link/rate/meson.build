@@ -1,1 +1,1 @@
-unit_tests += [['link/rate/law.c', 'link/rate/bottleneck.c']]
+unit_tests += [['link/rate/law.c']]

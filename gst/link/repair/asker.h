@@ -1,0 +1,34 @@
+/* The receiver's half of resending: what is missing, and when to say so. On a path that loses
+ * nothing it says nothing. */
+#pragma once
+
+#include "link/repair/bundle.h"
+
+typedef struct {
+  bool started;
+  SvSerials missing;
+  uint64_t told; /* those of the missing that a receipt has named */
+  /* When each packet came, or a later one showed that it was missing. */
+  SvTime noticed[SV_REPAIR_WINDOW];
+  SvTime patience; /* how long an original may trail a later packet, as on a slower path */
+  bool has_news, owes_thanks;
+  SvTime wanted_until; /* the sender wants a receipt for every packet */
+  SvTime last_receipt, unanswered_since;
+} SvAsker;
+
+void sv_asker_init(SvAsker *asker);
+/* A packet has opened. */
+void sv_asker_note(SvAsker *asker, uint16_t serial, bool repaired, SvTime now);
+/* An original has come, of a packet that was already there. */
+void sv_asker_note_copy(SvAsker *asker, uint16_t serial, SvTime now);
+void sv_asker_note_wish(SvAsker *asker, SvTime now);
+
+/* A cheap test of whether the deadline is worth asking for. */
+static inline bool sv_asker_may_speak(const SvAsker *asker, SvTime now) {
+  return asker->missing.mask || asker->owes_thanks || now < asker->wanted_until;
+}
+
+/* When a receipt is due, or SV_NEVER. One with no new loss to tell may wait for `ride` more, in the
+ * hope of sharing a datagram. An end that is `frugal` gives no receipts for good packets. */
+SvTime sv_asker_deadline(const SvAsker *asker, SvTime ride, bool frugal, SvTime now);
+SvReceipt sv_asker_give_receipt(SvAsker *asker, bool frugal, SvTime now);

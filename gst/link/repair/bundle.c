@@ -1,0 +1,108 @@
+#include "link/repair/bundle.h"
+
+#include <glib.h>
+
+enum { HEAD = 2, TAG = crypto_shorthash_BYTES, KIND_SHIFT = 13, STREAM_BITS = 0x0f };
+G_STATIC_ASSERT(SV_REPAIR_WINDOW == 64 && SV_MAX_STREAMS == STREAM_BITS + 1);
+
+void sv_bundle_start(SvBundle *bundle, int stream, size_t room) {
+  bundle->out = sv_writer(bundle->bytes, sizeof bundle->bytes);
+  bundle->room = room;
+  sv_write8(&bundle->out, SV_BUNDLE_BYTE);
+  sv_write8(&bundle->out, (uint8_t)stream);
+}
+
+void sv_bundle_flag(SvBundle *bundle, SvBundleFlag flag) {
+  bundle->bytes[1] |= flag;
+}
+
+bool sv_bundle_is_empty(const SvBundle *bundle) {
+  return bundle->out.size == HEAD;
+}
+
+bool sv_bundle_fits(const SvBundle *bundle, size_t size) {
+  return SV_PART_HEADER + size <= bundle->room;
+}
+
+SvWriter *sv_bundle_add(SvBundle *bundle, SvPartKind kind, size_t size) {
+  bundle->room -= MIN(bundle->room, SV_PART_HEADER + size);
+  sv_write16(&bundle->out, (uint16_t)(kind << KIND_SHIFT | size));
+  return &bundle->out;
+}
+
+void sv_bundle_add_receipt(SvBundle *bundle, const SvReceipt *receipt) {
+  SvWriter *out = sv_bundle_add(bundle, SV_PART_RECEIPT, sv_serials_size(receipt->missing) + 1);
+  sv_serials_write(out, receipt->missing);
+  sv_write8(out, (uint8_t)CLAMP(receipt->held / SV_MS, 0, UINT8_MAX));
+  if (receipt->of_all)
+    sv_bundle_flag(bundle, SV_BUNDLE_GIVES_RECEIPTS);
+}
+
+void sv_bundle_finish(SvBundle *bundle, const uint8_t key[SV_BUNDLE_KEY_SIZE]) {
+  uint8_t tag[TAG];
+  crypto_shorthash(tag, bundle->bytes, bundle->out.size, key);
+  sv_write_bytes(&bundle->out, tag, TAG);
+}
+
+bool sv_bundle_is_genuine(const uint8_t *data, size_t size, const uint8_t key[SV_BUNDLE_KEY_SIZE]) {
+  uint8_t tag[TAG];
+  if (size < SV_BUNDLE_OVERHEAD || size > SV_MAX_BUNDLE)
+    return false;
+  crypto_shorthash(tag, data, size - TAG, key);
+  return sodium_memcmp(tag, data + size - TAG, TAG) == 0;
+}
+
+bool sv_bundle_read(SvBundleReader *reader, const uint8_t *data, size_t size) {
+  if (size < SV_BUNDLE_OVERHEAD || size > SV_MAX_BUNDLE || data[0] != SV_BUNDLE_BYTE)
+    return false;
+  *reader = (SvBundleReader){.stream = data[1] & STREAM_BITS,
+                             .flags = data[1] & ~STREAM_BITS,
+                             .parts = sv_reader(data + HEAD, size - SV_BUNDLE_OVERHEAD)};
+  return true;
+}
+
+bool sv_bundle_next(SvBundleReader *reader, SvPartKind *kind, SvReader *part) {
+  if (reader->parts.left == 0)
+    return false;
+  uint16_t header = sv_read16(&reader->parts);
+  size_t size = header & ((1u << KIND_SHIFT) - 1);
+  *kind = header >> KIND_SHIFT;
+  *part = sv_reader(sv_read_bytes(&reader->parts, size), size);
+  return !reader->parts.failed;
+}
+
+bool sv_receipt_read(SvReader *part, unsigned flags, SvReceipt *receipt) {
+  receipt->missing = sv_serials_read(part);
+  receipt->held = sv_read8(part) * SV_MS;
+  receipt->of_all = flags & SV_BUNDLE_GIVES_RECEIPTS;
+  return !part->failed;
+}
+
+/* The mask goes seven bits to a byte, lowest first. A byte's top bit says that more follow. */
+enum { MASK_BITS = 7, MORE = 1 << MASK_BITS };
+
+size_t sv_serials_size(SvSerials serials) {
+  size_t size = 2 + 1;
+  while (serials.mask >>= MASK_BITS)
+    size++;
+  return size;
+}
+
+void sv_serials_write(SvWriter *out, SvSerials serials) {
+  sv_write16(out, serials.newest);
+  for (; serials.mask >= MORE; serials.mask >>= MASK_BITS)
+    sv_write8(out, (uint8_t)(serials.mask | MORE));
+  sv_write8(out, (uint8_t)serials.mask);
+}
+
+SvSerials sv_serials_read(SvReader *in) {
+  SvSerials serials = {.newest = sv_read16(in)};
+  for (int shift = 0; shift < SV_REPAIR_WINDOW - 1; shift += MASK_BITS) {
+    uint8_t byte = sv_read8(in);
+    serials.mask |= (uint64_t)(byte & ~MORE) << shift;
+    if (!(byte & MORE))
+      return serials;
+  }
+  in->failed = true;
+  return serials;
+}
