@@ -114,15 +114,11 @@ static GstMessage *as_own(GstSecureCall *self, GstMessage *message) {
 
 static void handle_message(GstBin *bin, GstMessage *message) {
   GstSecureCall *self = SV_SECURE_CALL(bin);
-  g_autofree char *reason = NULL;
-  if (gst_message_has_name(message, "securevoice-link"))
-    reason = g_strdup(gst_structure_get_string(gst_message_get_structure(message), "reason"));
   if (GST_MESSAGE_SRC(message) == GST_OBJECT_CAST(self->parts[SV_CALL_CHANNEL]) &&
-      (reason || GST_MESSAGE_TYPE(message) == GST_MESSAGE_INFO))
+      (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ELEMENT ||
+       GST_MESSAGE_TYPE(message) == GST_MESSAGE_INFO))
     message = as_own(self, message);
   GST_BIN_CLASS(sv_secure_call_parent_class)->handle_message(bin, message);
-  if (reason)
-    sv_hang_up_take_notice(&self->hang_up, reason);
 }
 
 static GstPad *add_ghost(GstSecureCall *self, const char *name) {

@@ -44,18 +44,24 @@ void sv_hang_up_now(SvHangUp *self) {
   end(self);
 }
 
-void sv_hang_up_take_notice(SvHangUp *self, const char *reason) {
+static void on_peer_joined(SvHangUp *self) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
-  if (g_str_equal(reason, "handshake")) {
-    /* A new link after a hang-up is another call, which the first one's end does not wait for. */
-    self->peer_gone = self->hung_up || (self->peer_hung_up && !self->persistent);
-    self->peer_hung_up &= !self->persistent;
-    self->linked = TRUE;
-  } else if (g_str_equal(reason, "hang-up")) {
-    self->peer_hung_up = TRUE;
-  } else if (g_str_equal(reason, "peer-left") || g_str_equal(reason, "timeout")) {
-    self->peer_gone = TRUE;
-  }
+  /* A new link after a hang-up is another call, which the first one's end does not wait for. */
+  self->peer_gone = self->hung_up || (self->peer_hung_up && !self->persistent);
+  self->peer_hung_up &= !self->persistent;
+  self->linked = TRUE;
+  decide(self);
+}
+
+static void on_peer_hung_up(SvHangUp *self) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+  self->peer_hung_up = TRUE;
+  decide(self);
+}
+
+static void on_peer_left(SvHangUp *self) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+  self->peer_gone = TRUE;
   decide(self);
 }
 
@@ -108,6 +114,9 @@ static void watch(SvHangUp *self, GstElement *element, const char *name, GstPadP
 
 void sv_hang_up_watch(SvHangUp *self, GstElement *seal, GstElement *channel, GstElement *open) {
   self->channel = channel;
+  g_signal_connect_swapped(channel, "peer-joined", G_CALLBACK(on_peer_joined), self);
+  g_signal_connect_swapped(channel, "peer-hung-up", G_CALLBACK(on_peer_hung_up), self);
+  g_signal_connect_swapped(channel, "peer-left", G_CALLBACK(on_peer_left), self);
   watch(self, seal, "sink", on_plain_event);
   watch(self, seal, "src", on_sealed_event);
   watch(self, open, "src", on_opened_event);

@@ -16,14 +16,13 @@ typedef struct {
   gboolean over; /* also read atomically, without the lock */
 } SvHangUp;
 
-/* Watches the cipher elements' pads. `input` is the call's own sink pad. */
+/* Watches the channel's signals and the cipher elements' pads. `input` is the call's own sink pad.
+ */
 void sv_hang_up_init(SvHangUp *self, GstElement *call, GstPad *input);
 void sv_hang_up_watch(SvHangUp *self, GstElement *seal, GstElement *channel, GstElement *open);
 void sv_hang_up_clear(SvHangUp *self);
 
 void sv_hang_up_start(SvHangUp *self);
-/* `reason` is that of a securevoice-link message. */
-void sv_hang_up_take_notice(SvHangUp *self, const char *reason);
 /* The application's EOS. */
 void sv_hang_up_now(SvHangUp *self);
 gboolean sv_hang_up_is_over(SvHangUp *self);
