@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "core/bytes.h"
-
 enum { VERSION_BITS = 0xc0, VERSION_2 = 0x80, PADDING = 0x20, EXTENSION = 0x10, CSRC_COUNT = 0x0f };
 /* RFC 8285's one-byte form: one word follows, and in it one byte under the id 1. */
 static const uint8_t level_prefix[] = {0xbe, 0xde, 0, 1, 0x10};
@@ -39,6 +37,15 @@ bool sv_rtp_parse(const uint8_t *packet, size_t size, SvRtpHeader *header) {
       .padding_size = padding_size,
   };
   return true;
+}
+
+void sv_rtp_write_header(SvWriter *out, uint8_t payload_type, uint16_t sequence, uint32_t timestamp,
+                         uint32_t ssrc) {
+  sv_write8(out, VERSION_2);
+  sv_write8(out, payload_type);
+  sv_write16(out, sequence);
+  sv_write32(out, timestamp);
+  sv_write32(out, ssrc);
 }
 
 bool sv_is_rtcp(const uint8_t *packet, size_t size) {

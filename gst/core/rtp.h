@@ -1,9 +1,7 @@
 /* The RTP header (RFC 3550, 5.1). */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "core/bytes.h"
 
 #define SV_RTP_FIXED_HEADER 12
 
@@ -21,6 +19,10 @@ typedef struct {
 size_t sv_rtp_header_size(const uint8_t *packet, size_t size);
 
 bool sv_rtp_parse(const uint8_t *packet, size_t size, SvRtpHeader *header);
+
+/* A fixed header, with no marker. */
+void sv_rtp_write_header(SvWriter *out, uint8_t payload_type, uint16_t sequence, uint32_t timestamp,
+                         uint32_t ssrc);
 
 /* Tells RTCP from RTP by the packet type, as RFC 5761 does. */
 bool sv_is_rtcp(const uint8_t *packet, size_t size);

@@ -6,6 +6,7 @@ subdir('codecs')
 subdir('playout')
 subdir('tunnel')
 subdir('call')
+subdir('hub')
 subdir('stress')
 
 # Tests load the plugin as users do, and link the elements only for helpers such as the events.

@@ -76,6 +76,11 @@ char *sv_caps_parse(const GstCaps *caps, gboolean needs_decoder, SvAudioFormat *
   return NULL;
 }
 
+gboolean sv_caps_ask_for_music(const GstCaps *caps) {
+  const GstStructure *structure = gst_caps_get_structure(caps, 0);
+  return g_strcmp0(gst_structure_get_string(structure, SV_PROFILE_FIELD), "music") == 0;
+}
+
 GstCaps *sv_caps_of_format(const SvAudioFormat *format, int payload_type) {
   GstCaps *caps =
       gst_caps_new_simple("application/x-rtp", "media", G_TYPE_STRING, "audio", "encoding-name",

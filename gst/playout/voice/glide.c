@@ -51,7 +51,7 @@ static void interpolate(const int16_t *in, double position, uint32_t channels, i
 }
 
 size_t sv_glide_run(SvGlide *glide, const int16_t *in, size_t length, uint32_t channels) {
-  size_t most = (length + length / 256 + 2) * channels, made = 0;
+  size_t most = ((size_t)((double)length / (1 + glide->speed)) + 2) * channels, made = 0;
   make_kernels();
   if (most > glide->capacity) {
     glide->out = g_renew(int16_t, glide->out, most);

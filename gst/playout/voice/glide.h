@@ -1,5 +1,6 @@
 /* Plays a little faster or slower by resampling, which changes the delay of music without a cut.
- * The sound comes out SV_GLIDE_TAPS / 2 samples later. */
+ * At a speed far below 1 it raises the sample rate. The sound comes out SV_GLIDE_TAPS / 2 samples
+ * later. */
 #pragma once
 
 #include "playout/voice/track.h"

@@ -21,6 +21,8 @@ static const char *const others[] = {
     CHANNELS VOICE "waveletenc ! rtpwaveletpay ! ratecontrol ! boatenc channel=caller ! "
                    "caller.sink_0 listener.src_0 ! boatdec channel=listener" SINK,
     "securecall" LISTENS SINK VOICE "securecall" CALLS,
+    "securehub" LISTENS SINK VOICE "securecall" CALLS,
+    VOICE "securehub" LISTENS "securecall" CALLS SINK,
     RTP "adaptiveplayout" SINK,
     RTP "voiceplayout" SINK,
     RTP "cipsecenc ! cipsecdec" SINK,

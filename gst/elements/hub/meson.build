@@ -1,0 +1,1 @@
+element_sources += files('caller.c', 'hub.c', 'news.c', 'pads.c', 'party.c')

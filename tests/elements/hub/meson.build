@@ -1,0 +1,1 @@
+element_tests += [['hub/securehub.c']]
