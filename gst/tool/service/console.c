@@ -9,30 +9,34 @@
 #include "tool/service/worker.h"
 
 #define ERASE_LINE "\r\033[K"
+#define ERASE_LINE_ABOVE "\033[A\033[K"
 enum { MOST_WAITING = 1 << 20 };
 
 static GMutex lock;
 static SvWorker *output, *errors; /* one and the same where both go to one place */
-static gboolean line_is_open;
-static int broken; /* atomic */
+static int live_rows;             /* on the screen now */
+static int broken;                /* atomic */
 
 static void write_out(void *user G_GNUC_UNUSED, int file, const void *data, gsize size) {
   if (sv_output_write(file, data, size) < size && file == STDOUT_FILENO && errno != EAGAIN)
     g_atomic_int_set(&broken, TRUE);
 }
 
-static void post(int file, const char *text, gboolean stays_open) {
+static void post(int file, const char *text, int rows) {
+  g_autoptr(GString) eraser = g_string_new(ERASE_LINE);
   g_mutex_lock(&lock);
-  if (output && (line_is_open || stays_open))
-    sv_worker_post(output, STDOUT_FILENO, ERASE_LINE, strlen(ERASE_LINE));
+  for (int row = 1; row < live_rows; row++)
+    g_string_append(eraser, ERASE_LINE_ABOVE);
+  if (output && (live_rows > 0 || rows > 0))
+    sv_worker_post(output, STDOUT_FILENO, eraser->str, eraser->len);
   if (output)
     sv_worker_post(file == STDOUT_FILENO ? output : errors, file, text, strlen(text));
-  line_is_open = stays_open;
+  live_rows = rows;
   g_mutex_unlock(&lock);
 }
 
 static void print_error(const char *text) {
-  post(STDERR_FILENO, text, FALSE);
+  post(STDERR_FILENO, text, 0);
 }
 
 void sv_console_open(void) {
@@ -55,20 +59,28 @@ void sv_console_close(gint64 deadline) {
 
 void sv_console_print(const char *line) {
   g_autofree char *text = g_strconcat(line, "\n", NULL);
-  post(STDOUT_FILENO, text, FALSE);
+  post(STDOUT_FILENO, text, 0);
 }
 
-/* A line that wraps cannot be written over. */
-void sv_console_show_live(const char *line) {
-  struct winsize size;
-  g_autofree char *text = g_utf8_make_valid(line, -1);
-  char *at = text;
-  int room =
-      ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 1 ? size.ws_col - 1 : G_MAXINT;
-  while (*at && (room -= 1 + g_unichar_iswide(g_utf8_get_char(at))) >= 0)
-    at = g_utf8_next_char(at);
-  *at = '\0';
-  post(STDOUT_FILENO, text, TRUE);
+static void cut_to(char *row, int columns) {
+  while (*row && (columns -= 1 + g_unichar_iswide(g_utf8_get_char(row))) >= 0)
+    row = g_utf8_next_char(row);
+  *row = '\0';
+}
+
+/* What wraps or scrolls cannot be written over. */
+void sv_console_show_live(const char *lines) {
+  struct winsize size = {0};
+  ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+  g_autofree char *valid = g_utf8_make_valid(lines, -1);
+  g_auto(GStrv) rows = g_strsplit(valid, "\n", -1);
+  g_autoptr(GString) text = g_string_new(NULL);
+  int count = 0;
+  for (; rows[count] && (size.ws_row == 0 || count < MAX(size.ws_row - 1, 1)); count++) {
+    cut_to(rows[count], size.ws_col > 1 ? size.ws_col - 1 : G_MAXINT);
+    g_string_append_printf(text, "%s%s", count > 0 ? "\n" : "", rows[count]);
+  }
+  post(STDOUT_FILENO, text->str, count);
 }
 
 gboolean sv_console_is_broken(void) {

@@ -9,8 +9,9 @@ void sv_console_open(void);
 void sv_console_close(gint64 deadline);
 
 void sv_console_print(const char *line);
-/* On a terminal: takes the place of the live line before it. Messages appear above it. */
-void sv_console_show_live(const char *line);
+/* On a terminal: takes the place of the live lines before it, as many as fit. Messages appear
+ * above. */
+void sv_console_show_live(const char *lines);
 
 /* Whether standard output has no reader any more. */
 gboolean sv_console_is_broken(void);
