@@ -3,6 +3,7 @@ benchmarks = []
 subdir('call')
 subdir('ciphers')
 subdir('codecs')
+subdir('hub')
 subdir('link')
 subdir('playout')
 subdir('tunnel')

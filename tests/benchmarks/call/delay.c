@@ -1,7 +1,7 @@
 /* Mouth-to-ear delay on loopback with no sound devices, found in the audio itself: the time from a
  * tone's start at the source to its start at a sink that keeps to the clock.
  *
- * Usage: call-delay [SECONDS [SETTINGS...]], where each SETTINGS is for securecall. */
+ * Usage: call-delay [SECONDS [SETTINGS...]], where each SETTINGS is for securecall, or is "hub". */
 #include <gst/gst.h>
 
 #include "elements/elements.h"
@@ -96,6 +96,7 @@ static gboolean measure(const char *name, const char *path, int seconds) {
   g_signal_connect(ear, "handoff", G_CALLBACK(on_rendered), &at_ear);
   give_key(pipeline, "talker");
   give_key(pipeline, "listener");
+  give_key(pipeline, "hub");
   gst_element_set_state(pipeline, GST_STATE_PLAYING);
   /* As gst-launch would, once the jitter buffer has seen its caps. */
   g_usleep(G_USEC_PER_SEC / 4);
@@ -115,6 +116,16 @@ static gboolean measure_call(const char *settings, int seconds) {
   return measure(name, path, seconds);
 }
 
+static gboolean measure_hub(int seconds) {
+  guint port = free_port();
+  g_autofree char *path =
+      g_strdup_printf("securecall name=talker address=127.0.0.1 peer=127.0.0.1:%u "
+                      "securehub name=hub address=127.0.0.1 port=%u "
+                      "securecall name=listener address=127.0.0.1 peer=127.0.0.1:%u",
+                      port, port, port);
+  return measure("securecall, through securehub", path, seconds);
+}
+
 static void measure_srtp(int seconds) {
   guint port = free_port();
   g_autofree char *path = g_strdup_printf(
@@ -129,8 +140,12 @@ static void measure_srtp(int seconds) {
 }
 
 int main(int argc, char **argv) {
-  static const char *const usual[] = {"", "frame-size=10", "frame-size=5 bitrate=64000",
-                                      "frame-size=2.5 bitrate=96000 smoothness=0", NULL};
+  static const char *const usual[] = {"",
+                                      "frame-size=10",
+                                      "frame-size=5 bitrate=64000",
+                                      "frame-size=2.5 bitrate=96000 smoothness=0",
+                                      "hub",
+                                      NULL};
   gst_init(NULL, NULL);
   int seconds = argc > 1 ? (int)g_ascii_strtoll(argv[1], NULL, 10) : 10;
   if (seconds < 1 || seconds > 3600 || !sv_register_elements(NULL))
@@ -139,7 +154,8 @@ int main(int argc, char **argv) {
   gboolean heard = TRUE;
   for (const char *const *settings = argc > 2 ? (const char *const *)argv + 2 : usual; *settings;
        settings++)
-    heard &= measure_call(*settings, seconds);
+    heard &=
+        g_str_equal(*settings, "hub") ? measure_hub(seconds) : measure_call(*settings, seconds);
   if (argc <= 2)
     measure_srtp(seconds);
   return !heard;

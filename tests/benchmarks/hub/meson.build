@@ -1,0 +1,1 @@
+benchmarks += [['hub/crowd.c']]
