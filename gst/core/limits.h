@@ -86,6 +86,11 @@
 #define SV_MAX_CALL_BITRATE 510000 /* highest bitrate of securecall */
 #define SV_MAX_CALL_FRAME 1200 /* bytes of Opus in one of its packets */
 
+/* The hub's mixer */
+#define SV_MAX_TALKERS 32 /* talkers that are mixed at once */
+#define SV_MAX_CALLER_PACKETS 1000 /* packets a second from one caller */
+#define SV_MAX_GAIN_DB 20 /* highest gain of a caller */
+
 /* Thin links */
 #define SV_MAX_CIPSEC_CONTEXTS 65536 /* calls in cIPsec */
 #define SV_MAX_LLQ_BULK 65535 /* bytes in a bulk packet */

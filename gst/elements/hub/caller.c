@@ -22,7 +22,7 @@ SvCaller *sv_caller_new(SvPeer *peer, const SvSuite *suite) {
                      .sequence = (uint16_t)g_random_int()};
   sv_receiver_set_suite(sv_peer_receiver(peer, 0), suite);
   sv_receiver_expect_on_own_port(sv_peer_receiver(peer, 0), true);
-  sv_sender_set_format(sv_peer_sender(peer, 0), suite, CAPS, SV_MIX_RATE);
+  sv_sender_set_format(sv_peer_sender(peer, 0), suite, CAPS, SV_MIX_RATE, SV_FORMAT_REPAIRABLE);
   return self;
 }
 

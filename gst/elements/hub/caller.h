@@ -6,9 +6,6 @@
 #include "link/rate/law.h"
 #include "playout/mix/mixer.h"
 
-#define SV_MAX_CALLER_PACKETS 1000 /* a second, from one caller to a hub's mixer */
-#define SV_MAX_GAIN_DB 20          /* highest gain of a caller */
-
 typedef struct {
   SvPeer *peer;     /* under the station's lock; NULL once it has left */
   SvBudget packets; /* likewise */

@@ -114,9 +114,7 @@ gboolean sv_playout_take_caps(SvPlayoutBase *self, GstEvent *event) {
   }
   g_mutex_lock(&self->lock);
   sv_payloads_name(&self->intake->payloads, &format, payload_type);
-  self->intake->sender_wants_music =
-      g_strcmp0(gst_structure_get_string(gst_caps_get_structure(caps, 0), SV_PROFILE_FIELD),
-                "music") == 0;
+  self->intake->sender_wants_music = sv_caps_ask_for_music(caps);
   g_mutex_unlock(&self->lock);
   return TRUE;
 }

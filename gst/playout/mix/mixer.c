@@ -3,8 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/limits.h"
-
 /* In a crowd, a talker who is being mixed gives way only to one 6 dB louder. */
 static const double TENURE = 4;
 

@@ -2,11 +2,10 @@
  * for each seat comes out. Nothing here is thread-safe. */
 #pragma once
 
+#include "core/limits.h"
 #include "playout/mix/feeds.h"
 #include "playout/mix/limiter.h"
 #include "playout/mix/talker.h"
-
-#define SV_MAX_TALKERS 32 /* mixed at once */
 
 typedef struct {
   SvTalker talker;

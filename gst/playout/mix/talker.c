@@ -36,7 +36,7 @@ static void judge(SvTalker *self, double level_db, SvTime duration, SvTime end) 
 void sv_talker_push(SvTalker *self, const uint8_t *data, size_t size, SvArrival arrival) {
   SvIntake *intake = &self->voice.intake;
   SvRtpHeader header;
-  const SvHeldPacket *packet = sv_intake_push(intake, data, size, arrival.time, NULL);
+  const SvHeldPacket *packet = sv_intake_push(intake, data, size, arrival, NULL);
   if (!packet || packet->kind != SV_PACKET_AUDIO || !sv_rtp_parse(data, size, &header))
     return;
   int level = sv_rtp_read_level(data, &header);

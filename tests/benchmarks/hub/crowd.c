@@ -161,7 +161,7 @@ static void dial(Caller *caller, SvCredentials *credentials) {
   caller->endpoint = sv_endpoint_new(&settings, credentials, &sv_system_random);
   SvPeer *peer = sv_endpoint_line(caller->endpoint);
   sv_receiver_set_suite(sv_peer_receiver(peer, 0), &suite);
-  sv_sender_set_format(sv_peer_sender(peer, 0), &suite, CAPS, RATE);
+  sv_sender_set_format(sv_peer_sender(peer, 0), &suite, CAPS, RATE, SV_FORMAT_REPAIRABLE);
   sv_peer_set_targets(peer, &caller->hub, 1, sv_now());
 }
 
