@@ -6,8 +6,10 @@
  * Progress is checked from every state that this can reach: there the network heals, the timers
  * keep their real pace, and the link must be back within a fixed number of redial intervals.
  *
- * There are two parts, joined by one fact that the first shows and the second assumes: an end never
- * takes up a session twice. Each FAULT_ macro leaves out one rule, so that a check must fail. */
+ * There are three parts, joined by one fact that the first shows and the others assume: an end
+ * never takes up a session twice.
+ *
+ * Each FAULT_ macro leaves out one rule, so that a check must fail. */
 
 #define BIT(n) (1 << (n))
 #define HAS(set, n) (((set) >> (n)) & 1)
@@ -16,6 +18,8 @@
 
 #ifdef ROUNDS
 #include "rounds.pml"
+#elif defined(EXCHANGE)
+#include "exchange.pml"
 #else
 #include "handshakes.pml"
 #endif

@@ -32,20 +32,20 @@ def text(data):
 
 
 class Peer:
-    def __init__(self, port, key):
+    def __init__(self, port, key, features=0):
         self.socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         self.socket.connect(("127.0.0.1", port))
         self.socket.settimeout(30)
         self.counter = 0
-        self.master = self.shake_hands(key)
+        self.master = self.shake_hands(key, features)
         self.link_key = expand(self.master, b"link key")
 
-    def shake_hands(self, key):
+    def shake_hands(self, key, features):
         header = b"SV\1\1\0" + os.urandom(4)
         noise = NOISE.create_handshakestate()
         noise.initialize(NOISE.pattern, True, bytes([DIAL]) + header, psks=(key,))
         dial, greeting = bytearray(), bytearray()
-        noise.write_message(os.urandom(16) + struct.pack(">H", 10000) + bytes(9), dial)
+        noise.write_message(os.urandom(16) + struct.pack(">HB", 10000, features) + bytes(8), dial)
         self.socket.send(bytes([DIAL]) + header + bytes(16) + dial)
         answer = self.socket.recv(2048)
         assert answer[:10] == bytes([ANSWER]) + header

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# The one build that the sanitized tests and the fuzzers share.
+# The one build that the sanitized tests and the fuzzers share. It has the post-quantum exchange, so
+# that the C tests run with it here and without it in the ordinary build.
 # shellcheck source=tests/setup.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../setup.sh"
 
@@ -12,7 +13,10 @@ build_sanitized() {
   need "${build_packages[@]}" clang libclang-rt-dev llvm
   mkdir -p "$sanitized"
   clang -c -fPIC -o "$sanitized/quarks.o" "$root/tests/sanitizers/quarks.c"
+  local sodium
+  sodium=$("$root/tests/sodium.sh")
   CC=clang build "$sanitized" -Dtests=enabled -Doptimization=1 -Db_lundef=false \
+    -Dpkg_config_path="${sodium:+$sodium/lib/pkgconfig}" \
     -Db_sanitize=address,undefined '-Dc_args=-fsanitize=fuzzer-no-link -fno-sanitize-recover=all' \
     -Dc_link_args="'$sanitized/quarks.o'"
 }
