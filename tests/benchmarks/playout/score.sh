@@ -1,16 +1,17 @@
 #!/bin/sh
-# Scores the players of docs/reference/playout.md by what a listener hears. It needs playout_score and
-# neteq_replay on the PATH; they, the traces and the speech are not part of this repository.
+# Scores the players of docs/reference/playout.md by what a listener hears.
+# docs/internals/scoring.md says what the folder of data holds.
 set -eu
 
 if [ $# -lt 2 ]; then
-  echo "usage: $0 BUILD_FOLDER neteq|algorithms|live [PLAYOUT_SCORE_OPTION...]" >&2
+  echo "usage: $0 BUILD_FOLDER neteq|algorithms|live --data FOLDER [PLAYOUT_SCORE_OPTION...]" >&2
   exit 2
 fi
 build=$(cd "$1" && pwd)
 table=$2
 shift 2
-export PATH="$build/gst/tool:$PATH" GST_PLUGIN_PATH="$build/gst"
+export SECUREVOICE_BUILD="$build"
+playout_score() { "$(dirname "$0")/../score/run.sh" playout "$@"; }
 decode='rtpopusdepay ! opusdec plc=true'
 
 case $table in
