@@ -23,8 +23,14 @@ GST_PLUGIN_PATH=$SECUREVOICE_BUILD/gst GST_REGISTRY=$SECUREVOICE_BUILD/registry.
   gst-inspect-1.0 securevoice >/dev/null
 
 status=0
+# GStreamer's leaks tracer sees objects that are still reachable, which ASan does not. It only warns.
+traced=(env G_DEBUG=fatal-warnings GST_TRACERS=leaks)
+if [[ $("${traced[@]}" "$SECUREVOICE_BUILD/tests/sanitizers/leak" 2>&1) != *'Leaks detected'* ]]; then
+  echo "The leaks tracer missed a leak that was put there on purpose."
+  status=1
+fi
 # gst-check prints a few lines beside its TAP, which meson remarks on at length.
-meson test -C "$SECUREVOICE_BUILD" --no-rebuild --print-errorlogs --num-processes 3 |
+"${traced[@]}" meson test -C "$SECUREVOICE_BUILD" --no-rebuild --print-errorlogs --num-processes 3 |
   grep -Ev '^$|UNKNOWN: |Unknown TAP output|if they are not TAP syntax' || status=1
 "$python" -m pytest "$root/tests" -q -rfEs -n 3 --dist loadfile -p no:cacheprovider \
   --junit-xml "${reports[1]}" || status=1

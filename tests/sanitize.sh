@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Usage: tests/sanitize.sh [memory] [objects] [threads] [timing]
-# The C tests under the sanitizers, and the search for branches on secrets. By default, all four.
+# Usage: tests/sanitize.sh [memory] [threads] [timing]
+# The C tests under the sanitizers, and the search for branches on secrets. By default, all three.
 set -euo pipefail
 # shellcheck source=tests/sanitizers/setup.sh
 source "$(dirname "$0")/sanitizers/setup.sh"
@@ -40,18 +40,11 @@ memory() (
   echo "ASan and UBSan found nothing."
 )
 
-# The tracer sees objects that are still reachable, which ASan does not. It only warns.
-objects() (
-  need "${build_packages[@]}"
-  build "$root/build" -Dtests=enabled
-  export G_DEBUG=fatal-warnings GST_TRACERS=leaks
-  must_report 'Leaks detected' "$root/build/tests/sanitizers/leak"
-  run_tests "$root/build" --suite elements
-  echo "The leaks tracer found nothing."
-)
-
 threads() (
   local folder=$root/build-threads
+  local tests=(element-{stress-abuse,channel-streams,ciphers-table,playout-lifecycle})
+  targets=("${tests[@]/#/tests/elements/}" tests/sanitizers/{race,libglib-locks.so}
+    gst/libgstsecurevoice.so)
   need "${build_packages[@]}" clang libclang-rt-dev llvm
   # Unoptimized, so that what differs in a debug build is tested too.
   CC=clang build "$folder" -Dtests=enabled -Doptimization=0 -Db_lundef=false -Db_sanitize=thread
@@ -61,8 +54,7 @@ threads() (
   local watched=(env "LD_PRELOAD=$folder/tests/sanitizers/libglib-locks.so")
   "${watched[@]}" "$folder/tests/sanitizers/race"
   must_report 'data race' "${watched[@]}" "$folder/tests/sanitizers/race" unlocked
-  run_tests "$folder" --wrapper "${watched[*]@Q}" \
-    element-stress-abuse element-channel-streams element-ciphers-table element-playout-lifecycle
+  run_tests "$folder" --wrapper "${watched[*]@Q}" "${tests[@]}"
   echo "ThreadSanitizer found nothing."
 )
 
@@ -76,15 +68,14 @@ timing() (
   echo "valgrind found no branch on a secret."
 )
 
-(($#)) || set -- memory objects threads timing
+(($#)) || set -- memory threads timing
 for check in "$@"; do
   case $check in
   memory) memory ;;
-  objects) objects ;;
   threads) threads ;;
   timing) timing ;;
   *)
-    echo "Usage: $0 [memory] [objects] [threads] [timing]" >&2
+    echo "Usage: $0 [memory] [threads] [timing]" >&2
     exit 2
     ;;
   esac

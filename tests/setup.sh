@@ -7,7 +7,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_packages=(gcc libc6-dev meson ninja-build pkg-config libgstreamer1.0-dev
   libgstreamer-plugins-base1.0-dev gstreamer1.0-tools gstreamer1.0-plugins-base
   gstreamer1.0-plugins-good nettle-dev libgmp-dev libsodium-dev libopus-dev libspandsp-dev
-  libsrtp2-dev libgnutls28-dev libpcap-dev libjson-glib-dev python3)
+  libsrtp2-dev libgnutls28-dev libpcap-dev libjson-glib-dev libpulse-dev python3)
 
 # On Debian, installs those of the packages that are missing. Elsewhere, names them.
 need() {
@@ -29,14 +29,16 @@ need() {
     apt-get install -qqy --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# build FOLDER [MESON OPTION...]
+# build FOLDER [MESON OPTION...]: everything, or what the array `targets` names.
+targets=()
 build() {
   local folder=$1 again=()
   shift
   [[ ! -f $folder/build.ninja ]] || again=(--reconfigure)
   echo "Building in $folder"
   local log
-  if ! log=$(meson setup "${again[@]}" "$folder" "$root" "$@" 2>&1 && ninja -C "$folder" 2>&1); then
+  if ! log=$(meson setup "${again[@]}" "$folder" "$root" "$@" 2>&1 &&
+    ninja -C "$folder" "${targets[@]}" 2>&1); then
     echo "$log" >&2
     return 1
   fi
