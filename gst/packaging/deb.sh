@@ -12,8 +12,12 @@ tree=$folder/debian/$name
 docs=$tree/usr/share/doc/$name
 
 need "${build_packages[@]}" dpkg-dev
+# Debian 12's libsodium has no ML-KEM.
+post_quantum=disabled
+if pkg-config --atleast-version=1.0.22 libsodium; then post_quantum=enabled; fi
 build "$folder" --prefix=/usr --libdir="lib/$(dpkg-architecture -q DEB_HOST_MULTIARCH)" \
-  -Dauto_features=enabled -Dtests=disabled -Db_pie=true -Dc_link_args=-Wl,-z,relro,-z,now \
+  -Dauto_features=enabled -Dpost-quantum="$post_quantum" -Dtests=disabled \
+  -Db_pie=true -Dc_link_args=-Wl,-z,relro,-z,now \
   -Dc_args='-fstack-protector-strong -D_FORTIFY_SOURCE=2' "$@"
 rm -rf "$folder/debian" "$folder"/*.deb
 meson install -C "$folder" --quiet --strip --destdir "$tree"
