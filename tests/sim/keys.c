@@ -60,9 +60,11 @@ SvAuthorized *sim_authorized(const SvKeying *keying, unsigned parties) {
 
 SvCredentials sim_credentials(const SvKeying *keying, int party) {
   bool rsa = keying == &sv_rsa_keying;
-  return (SvCredentials){.keying = keying,
-                         .secret = {7, party == SIM_INTRUDER},
-                         .identity = identity(party),
-                         .rsa = rsa ? rsa_key(party) : NULL,
-                         .authorized = sim_authorized(keying, SIM_TRUSTED)};
+  SvCredentials credentials = {.keying = keying,
+                               .secret = {7, party == SIM_INTRUDER},
+                               .identity = identity(party),
+                               .rsa = rsa ? rsa_key(party) : NULL,
+                               .authorized = sim_authorized(keying, SIM_TRUSTED)};
+  g_snprintf(credentials.callee, sizeof credentials.callee, "party %d", party == 0);
+  return credentials;
 }

@@ -1,1 +1,5 @@
-element_tests += [['channel/messages.c', 'channel/rig.c'], ['channel/streams.c', 'channel/rig.c']]
+element_tests += [
+  ['channel/admission.c', 'channel/rig.c'],
+  ['channel/messages.c', 'channel/rig.c'],
+  ['channel/streams.c', 'channel/rig.c'],
+]

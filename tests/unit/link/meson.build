@@ -6,6 +6,7 @@ unit_tests += [
   ['link/handshakes.c'],
   ['link/masquerade.c'],
   ['link/quantum.c'],
+  ['link/strangers.c'],
   ['link/streams.c'],
   ['link/vectors.c'],
 ]
