@@ -1,4 +1,4 @@
-/* cIPsec's header on the wire. docs/reference/thin-links.md specifies it. */
+/* cIPsec's header on the wire. docs/internals/framings.md specifies it. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,4 @@
-/* The header on each datagram from llqmux. docs/reference/thin-links.md specifies it. */
+/* The header on each datagram from llqmux. docs/internals/framings.md specifies it. */
 #pragma once
 
 #include "core/bytes.h"

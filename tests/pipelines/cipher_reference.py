@@ -1,4 +1,4 @@
-"""A second implementation of each framing, from docs/reference/ciphers.md and the papers."""
+"""A second implementation of each framing, from docs/internals/framings.md and the papers."""
 
 import ctypes
 import hashlib

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 import release
+from machine import Machine
 from processes import BUILD, TOOL, Process, launch_words
 
 os.environ["GST_PLUGIN_PATH"] = str(BUILD / "gst")
@@ -44,6 +45,13 @@ def securevoice(tmp_path):
 def key_file(tmp_path, securevoice):
     assert securevoice("keygen", "call.key").returncode == 0
     return tmp_path / "call.key"
+
+
+@pytest.fixture
+def machine(tmp_path):
+    """A throw-away copy of this machine, in which anything may be installed."""
+    with Machine(tmp_path) as made:
+        yield made
 
 
 @pytest.fixture(scope="session")

@@ -12,10 +12,8 @@ from sounds import seconds_of_tone, write_tone
 
 QUICK = ["-Doptimization=0", "-Ddebug=false"]
 FEATURES = ["spandsp", "gnutls", "srtp", "pcap"]
-APPLICATION = """project('application', 'c')
-executable('embed', 'embed.c', c_args: '-DSTATIC_PLUGIN',
-  dependencies: dependency('gst-securevoice'))
-"""
+GUIDE = (ROOT / "docs/guides/embedding.md").read_text()
+WRAP, APPLICATION = (re.search(f"```{kind}\n(.*?)```", GUIDE, re.S)[1] for kind in ("ini", "meson"))
 
 
 def run(*words, **options):
@@ -57,12 +55,11 @@ def application(url, tmp_path_factory):
     """The build folder of a program that has us as a static subproject, with no features."""
     folder = tmp_path_factory.mktemp("application")
     (folder / "subprojects").mkdir()
-    wrap = f"[wrap-git]\nurl = {url}\nrevision = HEAD\n"
-    (folder / "subprojects/gst-securevoice.wrap").write_text(wrap)
+    (folder / "subprojects/gst-securevoice.wrap").write_text(WRAP.replace("URL", url))
     (folder / "meson.build").write_text(APPLICATION)
     shutil.copy(ROOT / "pipelines/embed.c", folder)
     options = [f"-Dgst-securevoice:{feature}=disabled" for feature in FEATURES]
-    options += ["-Ddefault_library=static", "-Dwerror=true", f"--prefix={folder}/prefix"]
+    options += ["-Dwerror=true", f"--prefix={folder}/prefix"]
     options += ["--force-fallback-for=gst-securevoice", "--libdir=lib"]
     run("meson", "setup", "build", *options, *QUICK, cwd=folder)
     run("meson", "install", "-C", folder / "build")
@@ -106,6 +103,11 @@ class TestInstalled:
         call(tmp_path / "root/usr/bin/securevoice", gst_launch(f"{tmp_path}/root{plugins}"))
         needs = run("dpkg-deb", "--field", installed / "package.deb", "Depends")
         assert all(name in needs for name in ("libsodium", "libspandsp", "plugins-good"))
+
+    def test_the_packaged_demo_runs(self, installed, machine):
+        machine.share(installed)
+        machine.run(f"dpkg --install {installed}/package.deb")
+        assert "MOS" in machine.run("/usr/share/doc/gstreamer1.0-securevoice/examples/demo.sh")
 
     def test_another_prefix_makes_a_call(self, installed, call):
         prefix = installed / "prefix"
