@@ -19,11 +19,13 @@ gst_deps = [
   dependency('gstreamer-net-1.0', version: gst_version),
   dependency('gio-2.0'),
 ]
+fft_dep = dependency('gstreamer-fft-1.0', version: gst_version)
 spandsp_dep = dependency('spandsp', required: get_option('spandsp'))
 gnutls_dep = dependency('gnutls', required: get_option('gnutls'))
 srtp_dep = dependency('libsrtp2', required: get_option('srtp'))
 pcap_dep = dependency('libpcap', required: get_option('pcap'))
 json_dep = dependency('json-glib-1.0', required: get_option('json'))
+pulse_dep = dependency('libpulse', required: get_option('pulse'))
 sodium_dep = dependency('libsodium', version: '>= 1.0.18')
 ml_kem = get_option('post-quantum').require(sodium_dep.version().version_compare('>= 1.0.22'),
   error_message: 'ML-KEM needs libsodium 1.0.22 or later')
@@ -48,6 +50,7 @@ config.set10('HAVE_GNUTLS', gnutls_dep.found())
 config.set10('HAVE_SRTP', srtp_dep.found())
 config.set10('HAVE_PCAP', pcap_dep.found())
 config.set10('HAVE_JSON', json_dep.found())
+config.set10('HAVE_PULSE', pulse_dep.found())
 config.set10('HAVE_ML_KEM', ml_kem.allowed())
 
 subdir('gst')

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "config.h"
 #include "elements/elements.h"
 
 void sv_complain(const char *format, ...) {
@@ -10,6 +11,12 @@ void sv_complain(const char *format, ...) {
   g_autofree char *line = g_strdup_vprintf(format, arguments);
   va_end(arguments);
   g_printerr("securevoice: %s\n", line);
+}
+
+void sv_print_version(void) {
+  g_print("securevoice " VERSION "\nfeatures:%s%s%s%s%s%s%s\n", HAVE_SPANDSP ? " spandsp" : "",
+          HAVE_GNUTLS ? " gnutls" : "", HAVE_SRTP ? " srtp" : "", HAVE_PCAP ? " pcap" : "",
+          HAVE_JSON ? " json" : "", HAVE_PULSE ? " pulse" : "", HAVE_ML_KEM ? " post-quantum" : "");
 }
 
 gboolean sv_is_same_file(const char *one, const char *other) {

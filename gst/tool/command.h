@@ -29,6 +29,9 @@ gboolean sv_command_parse(const SvCommand *command, const GOptionEntry *options,
 /* Prints "securevoice: " and one line to standard error. */
 void sv_complain(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+/* With the optional features of this build. */
+void sv_print_version(void);
+
 /* Whether writing to one path would write to the other. Either may be NULL, or not exist yet. */
 gboolean sv_is_same_file(const char *one, const char *other);
 

@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <sys/resource.h>
 
-#include "config.h"
 #include "tool/command.h"
 #include "tool/commands.h"
 #include "tool/options/nearest.h"
@@ -52,7 +51,7 @@ int main(int argc, char **argv) {
     return SV_EXIT_OK;
   }
   if (g_str_equal(argv[1], "--version")) {
-    g_print("securevoice " VERSION "\n");
+    sv_print_version();
     return SV_EXIT_OK;
   }
   for (const SvCommand *const *command = commands; *command; command++)

@@ -13,5 +13,5 @@ subdir('bench')
 
 configure_file(output: 'commands.h',
   configuration: {'SV_FOR_EACH_COMMAND(DO)': 'DO(' + ') DO('.join(tool_commands) + ')'})
-tool = executable('securevoice', tool_sources, dependencies: [elements_dep, json_dep, pcap_dep],
-  install: true)
+tool = executable('securevoice', tool_sources,
+  dependencies: [elements_dep, fft_dep, json_dep, pcap_dep, pulse_dep], install: true)

@@ -93,7 +93,7 @@ def test_a_terminal_has_one_live_line_and_a_signal_hangs_up(start, port, tmp_pat
 def test_a_microphone_that_fails_still_hangs_up(start, port, tmp_path):
     other = start(TOOL, *CALL, "--port", port, *MIC)
     other.wait_for("Link waiting")
-    broken = "audiotestsrc ! identity error-after=30"
+    broken = "audiotestsrc is-live=true ! identity error-after=90"
     end = start(TOOL, *CALL, "--peer", f"127.0.0.1:{port}", "--source", broken, "--record", "h.wav")
     assert (end.wait(), other.wait()) == (1, 0)
     assert seconds_of_tone(tmp_path / "h.wav") > 0

@@ -32,7 +32,7 @@ def test_status_follows_loss_and_dead_air_at_both_ends(start, port):
     path = {"keeps": 1.0, "count": 0}
 
     def lose_media(datagram, forward):
-        if not forward or datagram[0] >> 6 != 2:
+        if not forward or datagram[0] < 0x40:
             return datagram
         path["count"] += 1
         return datagram if path["count"] * 0.618 % 1 < path["keeps"] else None

@@ -28,42 +28,21 @@ static SvExit place_call(SvPhone *phone, const SvElementOptions *options) {
 
 static SvExit run(int argc, char **argv) {
   SvPhone phone = {.sound_options.buffer_ms = SV_USUAL_BUFFER_MS};
-  SvSoundOptions *sound = &phone.sound_options;
-  const GOptionEntry own[] = {
-      {"input", 0, 0, G_OPTION_ARG_FILENAME, &sound->input,
-       "The microphone: a name from 'securevoice devices', or hw:1,0", "NAME"},
-      {"output", 0, 0, G_OPTION_ARG_FILENAME, &sound->output, "The loudspeaker, likewise", "NAME"},
-      {"push-to-talk", 0, 0, G_OPTION_ARG_NONE, &phone.push_to_talk,
-       "Start muted; the space bar opens the microphone", NULL},
-      {"play", 0, 0, G_OPTION_ARG_FILENAME, &sound->play,
-       "Send this sound file and hang up; no default device is opened", "FILE"},
-      {"record", 0, 0, G_OPTION_ARG_FILENAME, &sound->record,
-       "Write what the peer says to this WAV file; no default device is opened", "FILE"},
-      {"record-both", 0, 0, G_OPTION_ARG_FILENAME, &sound->record_both,
-       "Write the peer to the left channel of this WAV file, and this end to the right", "FILE"},
-      {"overwrite", 0, 0, G_OPTION_ARG_NONE, &sound->overwrite,
-       "Replace an earlier recording, instead of taking the next free name", NULL},
-      {"source", 0, 0, G_OPTION_ARG_FILENAME, &sound->source,
-       "Elements in place of the microphone, as for gst-launch", "ELEMENTS"},
-      {"sink", 0, 0, G_OPTION_ARG_FILENAME, &sound->sink, "Elements in place of the loudspeaker",
-       "ELEMENTS"},
-      {"buffer", 0, 0, G_OPTION_ARG_INT, &sound->buffer_ms,
-       "The sound devices' buffers, in ms (8 to 1000; default " G_STRINGIFY(SV_USUAL_BUFFER_MS) ")",
-       "N"},
-      {"no-echo-cancel", 0, 0, G_OPTION_ARG_NONE, &sound->no_echo_cancel,
-       "Leave the microphone's sound as it is, for headphones", NULL},
-      {"timeout", 0, 0, G_OPTION_ARG_INT, &phone.timeout,
-       "Exit with code 3 after this long without a peer (default: never)", "SECONDS"},
-      SV_SERVICE_OPTIONS(&phone.service_options),
-      {0}};
+  const GOptionEntry own[] = {SV_SOUND_OPTIONS(&phone.sound_options),
+                              {"push-to-talk", 0, 0, G_OPTION_ARG_NONE, &phone.push_to_talk,
+                               "Start muted; the space bar opens the microphone", NULL},
+                              {"timeout", 0, 0, G_OPTION_ARG_INT, &phone.timeout,
+                               "Exit with code 3 after this long without a peer (default: never)",
+                               "SECONDS"},
+                              SV_SERVICE_OPTIONS(&phone.service_options),
+                              {0}};
   g_autoptr(SvElementOptions) options = sv_element_options_new("securecall", NULL, own);
   SvExit exit = SV_EXIT_USAGE;
   if (sv_command_parse(&sv_call_command, sv_element_options_entries(options), &argc, &argv, 0, 1) &&
       sv_element_options_take_peer(options, argv[1]))
     exit = place_call(&phone, options);
-  for (const GOptionEntry *option = own; option->long_name; option++)
-    if (option->arg == G_OPTION_ARG_FILENAME)
-      g_free(*(char **)option->arg_data);
+  sv_sound_options_clear(&phone.sound_options);
+  sv_service_options_clear(&phone.service_options);
   return exit;
 }
 

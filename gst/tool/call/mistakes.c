@@ -21,6 +21,8 @@ static const char *option_with_file(GstElement *call, const char *path) {
 static gboolean goes_against_broadcast(GstElement *call, const SvSoundOptions *sound) {
   gboolean broadcast;
   g_autofree char *peer = NULL;
+  if (!g_object_class_find_property(G_OBJECT_GET_CLASS(call), "broadcast"))
+    return FALSE;
   g_object_get(call, "broadcast", &broadcast, "peer", &peer, NULL);
   return broadcast && (peer ? sound->record || sound->output : sound->play || sound->input);
 }

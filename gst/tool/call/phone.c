@@ -65,7 +65,18 @@ static GstBusSyncReply follow_link_at_once(GstBus *bus G_GNUC_UNUSED, GstMessage
   return GST_BUS_PASS;
 }
 
+/* A caller that has been sent away is refused from then on. */
+static gboolean is_sent_away(SvPhone *phone, const GstStructure *link) {
+  gboolean persistent;
+  g_autofree char *peer = NULL;
+  g_object_get(phone->call, "persistent", &persistent, "peer", &peer, NULL);
+  return peer && !persistent &&
+         (says(link, "reason", "kicked") || says(link, "reason", "replaced"));
+}
+
 static void follow_link(SvPhone *phone, const GstStructure *link) {
+  if (is_sent_away(phone, link))
+    sv_phone_hang_up(phone);
   gboolean rang = phone->ringing;
   phone->ringing = says(link, "state", "ringing");
   phone->peer_is_silent = says(link, "state", "interrupted") || says(link, "state", "lost");
@@ -168,21 +179,6 @@ static void stop_on_signal(void *phone) {
   sv_phone_hang_up(phone);
 }
 
-static void stop_alone(const GValue *item, gpointer unused G_GNUC_UNUSED) {
-  gst_element_set_locked_state(g_value_get_object(item), TRUE);
-  gst_element_set_state(g_value_get_object(item), GST_STATE_NULL);
-}
-
-/* A pipeline takes its children through each state on its way down, so one that failed to start
- * would fail again, and keep the rest from stopping. */
-static void stop(GstElement *pipeline) {
-  GstIterator *children = gst_bin_iterate_sorted(GST_BIN(pipeline));
-  while (gst_iterator_foreach(children, stop_alone, NULL) == GST_ITERATOR_RESYNC)
-    gst_iterator_resync(children);
-  gst_iterator_free(children);
-  gst_element_set_state(pipeline, GST_STATE_NULL);
-}
-
 static void converse(SvPhone *phone) {
   guint timer = g_timeout_add(1000, on_second, phone);
   sv_sound_start(&phone->sound);
@@ -218,7 +214,7 @@ SvExit sv_phone_run(SvPhone *phone) {
       ;
     phone->exit = SV_EXIT_FAILED;
   }
-  stop(phone->pipeline);
+  sv_stop_pipeline(phone->pipeline);
   g_source_remove(watch);
   g_free(phone->code);
   return sv_sound_finish(&phone->sound, sv_service_deadline(service)) ? phone->exit

@@ -14,7 +14,7 @@ struct SvPlayer {
   gulong block;
   gboolean held, heard, read_all;
   GstClockTime offered, unheard; /* the call has taken all but the last block that was offered */
-  GstClockTime last_block;
+  GstClockTime last_block, held_since;
 };
 
 static void apply_hold(SvPlayer *self) {
@@ -29,8 +29,16 @@ static void apply_hold(SvPlayer *self) {
   }
 }
 
+/* The file is put off by as long as it was held, or it would hurry to catch up. */
 void sv_player_hold(SvPlayer *self, gboolean held) {
+  GstClockTime now = gst_element_get_current_running_time(self->next);
   g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&self->lock);
+  now = GST_CLOCK_TIME_IS_VALID(now) ? now : 0;
+  if (held && !self->held)
+    self->held_since = now;
+  if (!held && self->held && self->pad)
+    gst_pad_set_offset(self->pad,
+                       gst_pad_get_offset(self->pad) + GST_CLOCK_DIFF(self->held_since, now));
   self->held = held;
   apply_hold(self);
 }

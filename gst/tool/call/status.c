@@ -103,7 +103,8 @@ void sv_phone_status(void *user, GstStructure *status, gboolean last) {
     mos = number_in(stats, "mos");
   }
   gboolean hears = isfinite(mos), answers = says(stats, "state", "secured") || last;
-  copy_fields(status, stats, (const char *[]){"state", "peer", "peer-name", "code", NULL});
+  copy_fields(status, stats,
+              (const char *[]){"state", "peer", "peer-name", "code", "post-quantum", NULL});
   /* clang-format off */
   gst_structure_set(status,
       "rtt_ms", G_TYPE_DOUBLE, answers && round_trip > 0 ? round_trip : NAN,
@@ -175,6 +176,7 @@ const SvMetric sv_phone_metrics[] = {
     {"microphone", "microphone", "The state of the microphone", 0},
     {"loudspeaker", "loudspeaker", "The state of the loudspeaker", 0},
     {"ended", "ended", "The program has ended", 0},
+    {"post_quantum", "post_quantum", "Whether the link's keys are post-quantum", 0},
     {"muted", "muted", "Whether this end is muted", 0},
     {"peer_muted", "peer_muted", "Whether the peer is muted", 0},
     {"rtt_ms", "round_trip_seconds", "The round trip to the peer", 1000},

@@ -1,5 +1,4 @@
 /* A command's options: from its --config and its command line, with their help. */
-#include "config.h"
 #include "tool/command.h"
 #include "tool/options/entries.h"
 #include "tool/options/key_file.h"
@@ -144,7 +143,7 @@ gboolean sv_command_parse(const SvCommand *command, const GOptionEntry *own, int
     return FALSE;
   }
   if (version) {
-    g_print("securevoice " VERSION "\n");
+    sv_print_version();
     exit(SV_EXIT_OK);
   }
   return check_count(command, *argc - 1, *argv + 1, least, most);

@@ -1,6 +1,8 @@
 #include "tool/sound/catalog.h"
 
+#include "config.h"
 #include "core/error.h"
+#include "tool/sound/pulse_input.h"
 
 #define ALSA_PREFIX "alsa:"
 
@@ -55,6 +57,9 @@ gboolean sv_catalog_has(SvDeviceKind kind, const char *name) {
 
 /* Takes the element, and gives it back if it opens. */
 static GstElement *tried(GstElement *element, GError **error) {
+#if HAVE_PULSE
+  element = sv_pulse_input_in_place_of(element);
+#endif
   g_autoptr(GstBus) bus = gst_bus_new();
   gst_element_set_bus(element, bus);
   gboolean opens = gst_element_set_state(element, GST_STATE_READY) == GST_STATE_CHANGE_SUCCESS;

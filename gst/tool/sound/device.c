@@ -1,10 +1,9 @@
 #include "tool/sound/device.h"
 
 #include "tool/command.h"
+#include "tool/sound/timing.h"
 
-enum { PERIODS = 4, LONGEST_PERIOD_US = 10000 };
-/* In ticks: to prove itself, between attempts to open it, and without sound before it is given up.
- */
+/* In ticks: to prove itself, between attempts to open it, and of silence until it is given up. */
 enum { TICK_MS = 100, TRIAL_TICKS = 2, RETRY_TICKS = 5, STALL_TICKS = 30 };
 
 typedef enum { ABSENT, ON_TRIAL, WORKING } Health;
@@ -94,23 +93,6 @@ static gboolean has_property(GstElement *element, const char *name) {
   return g_object_class_find_property(G_OBJECT_GET_CLASS(element), name) != NULL;
 }
 
-static void set_if_known(GstElement *element, const char *name, gint64 number) {
-  g_autofree char *text = g_strdup_printf("%" G_GINT64_FORMAT, number);
-  gst_util_set_object_arg(G_OBJECT(element), name, text);
-}
-
-static void configure(SvDevice *self, GstElement *hardware) {
-  gint64 buffer_us = self->settings.buffer_ms * 1000;
-  gint64 period_us = MIN(buffer_us / PERIODS, LONGEST_PERIOD_US);
-  set_if_known(hardware, "buffer-time", buffer_us);
-  set_if_known(hardware, "latency-time", period_us);
-  set_if_known(hardware, "processing-deadline", period_us * 1000);
-  set_if_known(hardware, "async", FALSE);
-  /* On the microphone's clock, a stall would cost seconds of sound. */
-  if (is_microphone(self))
-    set_if_known(hardware, "provide-clock", FALSE);
-}
-
 static GstElement *parse(const char *description) {
   return gst_parse_bin_from_description(description, TRUE, NULL);
 }
@@ -163,21 +145,6 @@ static void install(SvDevice *self, GstElement *hardware) {
   self->ticks = self->idle_ticks = 0;
 }
 
-/* Playout follows the pipeline's clock, and so absorbs the loudspeaker's drift without a click. A
- * pipeline changes its clock only on its way back from a pause. */
-static void choose_clock(SvDevice *self) {
-  g_autoptr(GstElement) pipeline = GST_ELEMENT(gst_element_get_parent(self));
-  g_autoptr(GstClock) present = gst_element_get_clock(pipeline);
-  g_autoptr(GstClock) clock =
-      self->health == WORKING ? gst_element_provide_clock(self->hardware) : NULL;
-  clock = clock ? clock : gst_system_clock_obtain();
-  if (is_microphone(self) || clock == present)
-    return;
-  gst_pipeline_use_clock(GST_PIPELINE(pipeline), clock);
-  gst_element_set_state(pipeline, GST_STATE_PAUSED);
-  gst_element_set_state(pipeline, GST_STATE_PLAYING);
-}
-
 static char *title_of(SvDevice *self) {
   const char *name = self->settings.name;
   return g_strconcat("the ", is_microphone(self) ? "microphone" : "loudspeaker", name ? " " : NULL,
@@ -209,7 +176,8 @@ static void try_to_open(SvDevice *self) {
   g_clear_pointer(&self->opened_as, g_free);
   if (self->settings.name && has_property(hardware, "current-device"))
     g_object_get(hardware, "device", &self->opened_as, NULL);
-  configure(self, hardware);
+  (is_microphone(self) ? sv_time_microphone : sv_time_loudspeaker)(hardware,
+                                                                   self->settings.buffer_ms);
   install(self, hardware);
   self->health = ON_TRIAL;
 }
@@ -244,13 +212,11 @@ static gboolean look_after(gpointer data) {
     report_missing(self, fault);
     self->health = ABSENT;
     install(self, NULL);
-    choose_clock(self);
   } else if (self->health == ABSENT && self->ticks >= RETRY_TICKS) {
     try_to_open(self);
   } else if (self->health == ON_TRIAL && self->ticks >= TRIAL_TICKS && self->idle_ticks == 0) {
     g_autofree char *title = title_of(self);
     self->health = WORKING;
-    choose_clock(self);
     if (self->reported_missing)
       sv_complain("%s is working now.", title);
     self->reported_missing = FALSE;

@@ -16,8 +16,8 @@ typedef struct {
 
 SvDevice *sv_device_new(const SvDeviceSettings *settings);
 
-/* Once the pipeline is playing. From then on the main loop looks after the device, and the pipeline
- * runs on a loudspeaker's clock while that works. */
+/* Once the pipeline is playing. From then on the main loop looks after the device. A loudspeaker
+ * needs the pipeline to run on a clock from timing.h. */
 void sv_device_start(SvDevice *device);
 /* Before the pipeline is stopped. */
 void sv_device_stop(SvDevice *device);

@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "pipelines"))
+import room  # noqa: E402
 from processes import BUILD, TOOL, Process, free_port, launch_words  # noqa: E402
 from sound_server import delays_through_devices, phone, sound_server  # noqa: E402
 from sounds import read  # noqa: E402
@@ -26,6 +27,18 @@ def devices(_: list[Path]) -> None:
             delays, _codes = delays_through_devices(env, phone("call.key", *options.split()), 10)
         median = f"{1000 * statistics.median(delays):.0f} ms" if delays else "nothing heard"
         print(f"{median} over {len(delays)} tones: securevoice call {options}")
+
+
+def echo(speech: list[Path]) -> None:
+    """the echo's attenuation in a made-up room; half of the files are for each talker"""
+    far, near = speech[: len(speech) // 2], speech[len(speech) // 2 :]
+    for delay_ms, options in [(5, ["--no-echo-cancel"]), (5, []), (120, [])]:
+        found = room.measure(Path.cwd(), "call.key", far, near, options, delay_ms)
+        print(
+            f"alone {found.alone:.1f} dB, both talking {found.both:.1f} dB, near talker "
+            f"{-found.talker:+.1f} dB: an echo after {delay_ms} ms",
+            *options,
+        )
 
 
 def cpu_seconds(process: Process) -> float:
@@ -72,7 +85,7 @@ def quality(speech: list[Path]) -> None:
 
 
 def main() -> None:
-    measures = {measure.__name__: measure for measure in (devices, cost, quality)}
+    measures = {measure.__name__: measure for measure in (devices, echo, cost, quality)}
     parser = argparse.ArgumentParser(
         description=__doc__, epilog="; ".join(f"{k}: {v.__doc__}" for k, v in measures.items())
     )

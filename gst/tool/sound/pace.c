@@ -1,0 +1,69 @@
+#include "tool/sound/pace.h"
+
+#include <glib.h>
+
+#define WINDOW (500 * SV_MS)
+/* A sound server tells the time only to within about 6 ms, and each jump is heard. */
+#define MOST_LEAD (10 * SV_MS)
+#define MOST_ERROR (4 * SV_MS)
+#define MOST_SPEED 1e-3
+#define STEERING_SECONDS 8.0
+
+#define HEADROOM_STEP (10 * SV_MS)
+#define MOST_HEADROOM (100 * SV_MS)
+#define ONE_STALL (200 * SV_MS)
+#define MISSES_APART (10 * SV_SECOND)
+#define CALM (120 * SV_SECOND)
+enum { MOST_MISSES = 3 };
+
+/* Each step makes the echo canceller learn anew. */
+#define LEAST_CORRECTION (4 * SV_MS)
+
+/* True when a window is complete. The next figure starts another. */
+static bool spread_add(SvSpread *spread, SvTime figure, SvTime now) {
+  if (!spread->has_any)
+    *spread = (SvSpread){now, figure, figure, true};
+  spread->least = MIN(spread->least, figure);
+  spread->most = MAX(spread->most, figure);
+  spread->has_any = now - spread->start < WINDOW;
+  return !spread->has_any;
+}
+
+SvTime sv_steering_note(SvSteering *self, SvTime lead, SvTime now) {
+  if (!spread_add(&self->lead, lead, now))
+    return 0;
+  if (self->lead.least > MOST_LEAD || self->lead.most < -MOST_LEAD)
+    return lead;
+  double error = (double)CLAMP((self->lead.least + self->lead.most) / 2, -MOST_ERROR, MOST_ERROR) /
+                 SV_SECOND / STEERING_SECONDS;
+  /* Critically damped. */
+  self->drift += error * WINDOW / SV_SECOND / (4 * STEERING_SECONDS);
+  self->drift = CLAMP(self->drift, -MOST_SPEED, MOST_SPEED);
+  self->speed = CLAMP(self->drift + error, -MOST_SPEED, MOST_SPEED);
+  return 0;
+}
+
+bool sv_headroom_note(SvHeadroom *self, SvTime excess, SvTime now) {
+  SvTime before = self->extra;
+  if (excess > self->extra && now - self->last_miss > ONE_STALL) {
+    self->misses = now - self->last_miss < MISSES_APART ? self->misses + 1 : 1;
+    self->last_miss = now;
+    if (self->misses >= MOST_MISSES)
+      self->extra = MIN(self->extra + HEADROOM_STEP, MOST_HEADROOM);
+  } else if (excess > self->extra - HEADROOM_STEP) {
+    self->last_change = now;
+  } else if (now - self->last_change > CALM) {
+    self->extra = MAX(self->extra - HEADROOM_STEP, 0);
+  }
+  if (self->extra == before)
+    return false;
+  self->misses = 0;
+  self->last_change = now;
+  return true;
+}
+
+void sv_capture_time_note(SvCaptureTime *self, SvTime lateness, SvTime now) {
+  if (spread_add(&self->lateness, lateness, now) &&
+      ABS(self->lateness.least - self->correction) > LEAST_CORRECTION)
+    self->correction = self->lateness.least;
+}
