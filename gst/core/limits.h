@@ -51,6 +51,20 @@
 #define SV_NOTICE_INTERVAL (5 * SV_SECOND)
 #define SV_LONGEST_NOTICE_INTERVAL (600 * SV_SECOND) /* the longest that this time grows */
 
+/* Paths and the relay */
+#define SV_MAX_PATHS 4 /* paths of a call, and interfaces */
+#define SV_BEACON_REPLIES_PER_SECOND 100 /* to routes that are no path, on a link */
+#define SV_MAX_OFFERED_ADDRESSES 12 /* addresses of a peer that are tried for a direct path */
+#define SV_VOLLEY_BURST 32 /* times that they are tried at once */
+#define SV_VOLLEY_INTERVAL (2 * SV_SECOND) /* time for each further one */
+#define SV_MAX_RELAY_ENDS 8192 /* ends at a relay, and so names; also the highest max-calls */
+#define SV_MAX_NAME_HOLDERS 4 /* ends that listen as one name */
+#define SV_MAX_CALLS_OF_AN_END 8 /* calls that one end starts there */
+#define SV_RELAYED_PACKETS_PER_SECOND 1000 /* in each direction of a relayed call */
+#define SV_RELAYED_BITRATE 2000000 /* bit/s likewise */
+#define SV_MAX_RELAYED 18500 /* bytes in a datagram to the relay */
+#define SV_RELAY_MEMORY (10 * SV_SECOND) /* silence after which it forgets an end or a call */
+
 /* Files */
 #define SV_MAX_SECRET_FILE 16384 /* bytes in a key, passphrase, identity or password file */
 #define SV_MAX_AUTHORIZED_FILE (4u << 20) /* bytes in an authorized file */

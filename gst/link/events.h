@@ -4,6 +4,7 @@
 #include "core/path.h"
 #include "link/keying/keying.h"
 #include "link/path/address.h"
+#include "link/settings.h"
 #include "link/stream/opened.h"
 
 typedef struct SvPeer SvPeer;
@@ -25,6 +26,24 @@ typedef struct {
   bool is_hub;
   bool post_quantum; /* every media key depends on an ML-KEM secret */
 } SvLinkStatus;
+
+typedef enum {
+  SV_PATH_TRYING,
+  SV_PATH_ACTIVE,
+  SV_PATH_STANDBY,
+  SV_PATH_CONGESTED,
+  SV_PATH_DOWN,
+} SvPathState;
+
+typedef struct {
+  SvPathState state;
+  SvAddress address;
+  char interface[SV_INTERFACE_SIZE];
+  SvTime round_trip; /* 0 while it is not known, and then neither is the loss */
+  double loss;
+} SvPathStatus;
+
+#define SV_MOST_LISTED_PATHS (2 * SV_MAX_PATHS) /* with those that are only tried */
 
 typedef enum {
   SV_NOTICE_WAITING,
@@ -64,6 +83,15 @@ typedef enum {
   SV_NOTICE_PATH_TOO_THIN,
   SV_NOTICE_BAD_FILE,
   SV_NOTICE_CELL_OVERFLOW,
+  SV_NOTICE_PATH_UP,
+  SV_NOTICE_PATH_DOWN,
+  SV_NOTICE_NO_NETWORK,
+  SV_NOTICE_NETWORK_BACK,
+  SV_NOTICE_RELAY_JOINED,
+  SV_NOTICE_RELAY_DOWN,
+  SV_NOTICE_WRONG_RELAY_KEY,
+  SV_NOTICE_UNKNOWN_NAME,
+  SV_NOTICE_RELAY_FULL,
   SV_NOTICE_KINDS,
 } SvNoticeKind;
 
@@ -115,6 +143,7 @@ typedef struct {
   GList link;
   SvRoute to;
   int traffic_class; /* -1 for the socket's own */
+  uint8_t hop_limit; /* 0 likewise */
   size_t size;
   uint8_t data[];
 } SvDatagram;

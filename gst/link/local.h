@@ -3,6 +3,7 @@
 
 #include "core/budget.h"
 #include "link/notice.h"
+#include "link/path/slot.h"
 #include "link/schedule.h"
 #include "link/settings.h"
 
@@ -18,6 +19,9 @@ typedef struct {
   SvLinkCounters counters;
   SvOutbox outbox;
   GSequence *schedule;
+  SvTargets targets;
+  SvOffer offer; /* empty without a relay */
+  bool relay_is_silent;
   GHashTable *quantum_peers; /* the keys of those who have had a post-quantum link, as GBytes */
   bool paused;               /* nobody is opening media just now, so none is missed */
 } SvLocal;

@@ -43,6 +43,15 @@ static const struct {
     [SV_NOTICE_PATH_TOO_THIN] = {"trouble", "path-too-thin", true, true},
     [SV_NOTICE_BAD_FILE] = {"trouble", "bad-file", true, true},
     [SV_NOTICE_CELL_OVERFLOW] = {"trouble", "masquerade-overflow", true, true},
+    [SV_NOTICE_PATH_UP] = {"path", "path-up", false, false},
+    [SV_NOTICE_PATH_DOWN] = {"path", "path-down", true, false},
+    [SV_NOTICE_NO_NETWORK] = {"trouble", "no-network", true, false},
+    [SV_NOTICE_NETWORK_BACK] = {"path", "network-back", false, false},
+    [SV_NOTICE_RELAY_JOINED] = {"path", "relay-joined", false, false},
+    [SV_NOTICE_RELAY_DOWN] = {"trouble", "relay-down", true, true},
+    [SV_NOTICE_WRONG_RELAY_KEY] = {"refused", "wrong-relay-key", true, true},
+    [SV_NOTICE_UNKNOWN_NAME] = {"waiting", "unknown-name", true, true},
+    [SV_NOTICE_RELAY_FULL] = {"refused", "relay-full", true, true},
 };
 
 void sv_notifier_init(SvNotifier *notifier, SvOutbox *outbox, SvPeer *peer,

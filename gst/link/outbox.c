@@ -2,9 +2,14 @@
 
 #include "core/vault.h"
 
-SvDatagram *sv_outbox_add_datagram(SvOutbox *outbox, const SvRoute *to, size_t size) {
+SvDatagram *sv_datagram_new(const SvRoute *to, size_t size) {
   SvDatagram *datagram = g_malloc(sizeof *datagram + size);
   *datagram = (SvDatagram){.link.data = datagram, .to = *to, .traffic_class = -1, .size = size};
+  return datagram;
+}
+
+SvDatagram *sv_outbox_add_datagram(SvOutbox *outbox, const SvRoute *to, size_t size) {
+  SvDatagram *datagram = sv_datagram_new(to, size);
   g_queue_push_tail_link(&outbox->datagrams, &datagram->link);
   return datagram;
 }

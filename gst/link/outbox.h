@@ -9,6 +9,8 @@ typedef struct {
   SvLogLevel log_level;
 } SvOutbox;
 
+/* To be filled with `size` bytes. */
+SvDatagram *sv_datagram_new(const SvRoute *to, size_t size);
 /* Returns it, to be filled with `size` bytes. */
 SvDatagram *sv_outbox_add_datagram(SvOutbox *outbox, const SvRoute *to, size_t size);
 /* Nothing is sent if the writer has failed, or there is no route. */

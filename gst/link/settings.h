@@ -4,13 +4,17 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "core/units.h"
+#include "core/limits.h"
 
 typedef enum { SV_CONTROL_CHACHA20_POLY1305, SV_CONTROL_BLOWFISH } SvControlCipher;
 
 typedef enum { SV_POST_QUANTUM_AUTO, SV_POST_QUANTUM_REQUIRED, SV_POST_QUANTUM_OFF } SvPostQuantum;
 
 typedef enum { SV_REPAIR_AUTO, SV_REPAIR_OFF, SV_REPAIR_AHEAD } SvRepairMode;
+
+typedef enum { SV_DUPLICATE, SV_FAILOVER } SvMultipath;
+
+#define SV_INTERFACE_SIZE 16
 
 typedef struct {
   SvTime rekey_interval, heartbeat_interval;
@@ -26,6 +30,9 @@ typedef struct {
   bool masquerade;
   size_t cell_size;
   SvTime cell_interval;
+  SvMultipath multipath;
+  char uplinks[SV_MAX_PATHS][SV_INTERFACE_SIZE]; /* the names in `interfaces` */
+  int uplink_count;
 } SvLinkSettings;
 
 enum {

@@ -28,6 +28,13 @@ gboolean sv_parse_ip(const char *text, SvAddress *address) {
   return TRUE;
 }
 
+const char *sv_parse_zone(const char *text, SvAddress *address) {
+  const char *mark = strchr(text, '%');
+  g_autofree char *ip = mark ? g_strndup(text, mark - text) : NULL;
+  gboolean named = mark && mark[1 + strspn(mark + 1, "0123456789")] != '\0';
+  return named && sv_parse_ip(ip, address) && !sv_address_is_ipv4(address) ? mark + 1 : NULL;
+}
+
 /* Returns what is wrong, or NULL. */
 static const char *parse_peer(SvLookup *lookup, const char *peer) {
   g_autofree char *text = g_strstrip(g_strdup(peer));
@@ -46,13 +53,15 @@ static const char *parse_peer(SvLookup *lookup, const char *peer) {
   host += bracketed;
   if (!*host)
     return "it has no host";
-  lookup->literal = sv_parse_ip(host, &lookup->address);
+  /* An interface's number may change, so an address that names one is looked up like a name. */
+  gboolean zoned = sv_parse_zone(host, &lookup->address) != NULL;
+  lookup->literal = !zoned && sv_parse_ip(host, &lookup->address);
   lookup->address.port = (uint16_t)port;
   gboolean numeric = bracketed || strspn(host, "0123456789.") == strlen(host);
   if (g_strlcpy(lookup->host, host, sizeof lookup->host) > LONGEST_HOST ||
-      (!lookup->literal && (numeric || strpbrk(host, " \t/@,[]"))))
+      (!lookup->literal && !zoned && (numeric || strpbrk(host, " \t/@,[]"))))
     return "its host is neither a name nor an IP address";
-  if (lookup->literal && lookup->family != AF_UNSPEC &&
+  if ((lookup->literal || zoned) && lookup->family != AF_UNSPEC &&
       sv_address_is_ipv4(&lookup->address) != (lookup->family == AF_INET))
     return "of it and the address property, one is IPv4 and the other IPv6";
   return NULL;
@@ -62,18 +71,18 @@ static void clear(void *lookup) {
   g_mutex_clear(&((SvLookup *)lookup)->lock);
 }
 
-SvLookup *sv_lookup_new(const char *peer, int family, SvLookupFunc *func, void *user,
-                        GError **error) {
+SvLookup *sv_lookup_new(const char *setting, const char *text, int family, SvLookupFunc *func,
+                        void *user, GError **error) {
   SvLookup *lookup = g_atomic_rc_box_new0(SvLookup);
   *lookup = (SvLookup){.family = family, .func = func, .user = user};
   g_mutex_init(&lookup->lock);
-  const char *fault = parse_peer(lookup, peer);
+  const char *fault = parse_peer(lookup, text);
   if (!fault)
     return lookup;
   sv_fail(error,
-          "Cannot use peer '%s': %s. Write HOST:PORT, as in studio:5005, 192.0.2.7:5005 or "
+          "Cannot use %s '%s': %s. Write HOST:PORT, as in studio:5005, 192.0.2.7:5005 or "
           "[2001:db8::7]:5005.",
-          peer, fault);
+          setting, text, fault);
   sv_lookup_free(lookup);
   return NULL;
 }
@@ -92,7 +101,8 @@ const SvAddress *sv_lookup_literal(const SvLookup *lookup) {
 static gpointer resolve(gpointer data) {
   SvLookup *lookup = data;
   struct addrinfo hints = {.ai_family = lookup->family, .ai_socktype = SOCK_DGRAM}, *found;
-  SvAddress addresses[SV_MAX_PEER_ADDRESSES];
+  SvLookupResult news = {.lookup = lookup};
+  SvAddress *addresses = news.addresses;
   int count = 0, result = getaddrinfo(lookup->host, NULL, &hints, &found);
   if (result == 0) {
     for (struct addrinfo *at = found; at && count < SV_MAX_PEER_ADDRESSES; at = at->ai_next) {
@@ -104,9 +114,11 @@ static gpointer resolve(gpointer data) {
   }
   g_autofree char *failure =
       result == 0 ? NULL : g_strdup_printf("'%s' (%s)", lookup->host, gai_strerror(result));
+  news.count = count;
+  news.failure = failure;
   g_mutex_lock(&lookup->lock);
   if (lookup->func)
-    lookup->func(lookup->user, addresses, count, failure);
+    lookup->func(lookup->user, &news);
   g_mutex_unlock(&lookup->lock);
   g_atomic_int_set(&lookup->running, FALSE);
   g_atomic_rc_box_release_full(lookup, clear);

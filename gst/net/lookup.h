@@ -1,19 +1,30 @@
-/* The peer's HOST:PORT, and looking its name up on a thread that nobody waits for. */
+/* A HOST:PORT, and looking its name up on a thread that nobody waits for. */
 #pragma once
 
 #include <glib.h>
 
+#include "core/limits.h"
 #include "link/path/address.h"
 
 gboolean sv_parse_ip(const char *text, SvAddress *address);
+/* The interface that an IPv6 address such as fe80::1%eth0 names, or NULL. It need not exist now.
+ * `address` gets the rest. */
+const char *sv_parse_zone(const char *text, SvAddress *address);
 
 typedef struct SvLookup SvLookup;
 
-/* `failure` is set, and `count` is 0, when the name has no address. */
-typedef void SvLookupFunc(void *user, const SvAddress *addresses, int count, const char *failure);
+typedef struct {
+  const SvLookup *lookup;
+  SvAddress addresses[SV_MAX_PEER_ADDRESSES];
+  int count;
+  const char *failure; /* when the name has no address */
+} SvLookupResult;
 
-SvLookup *sv_lookup_new(const char *peer, int family, SvLookupFunc *func, void *user,
-                        GError **error);
+typedef void SvLookupFunc(void *user, const SvLookupResult *result);
+
+/* `setting` is the property that `text` came from. */
+SvLookup *sv_lookup_new(const char *setting, const char *text, int family, SvLookupFunc *func,
+                        void *user, GError **error);
 /* Waits for a call of `func` that is under way, but not for the resolver. */
 void sv_lookup_free(SvLookup *lookup);
 

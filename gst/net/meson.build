@@ -1,1 +1,2 @@
-element_sources += files('io_loop.c', 'lookup.c', 'sockaddr.c', 'tcp.c', 'transports.c', 'udp.c')
+element_sources += files('destinations.c', 'io_loop.c', 'lookup.c', 'own_addresses.c',
+  'sockaddr.c', 'tcp.c', 'transports.c', 'udp.c')

@@ -5,6 +5,7 @@
 
 typedef struct {
   char *address, *peer, *multicast_iface;
+  char *interfaces, *relay, *listen_as;
   guint port, multicast_ttl;
   int dscp;
   gboolean broadcast, tcp;

@@ -1,6 +1,8 @@
 /* An endpoint's UDP socket. */
 #pragma once
 
+#include <net/if.h>
+
 #include "link/events.h"
 #include "net/settings.h"
 #include "net/sockaddr.h"
@@ -11,11 +13,22 @@ typedef struct {
   int descriptor; /* -1 when closed */
   int family;
   SvAddress bound;
+  uint8_t uplink;              /* of the routes that it serves */
+  char interface[IF_NAMESIZE]; /* the one that it depends on, if any */
+  unsigned index;              /* which that had when it was opened */
+  gboolean lost_group;         /* it may be a member no more */
 } SvUdp;
 
 typedef void SvDatagramFunc(void *user, const SvRoute *from, const uint8_t *data, size_t size);
 
-gboolean sv_udp_open(SvUdp *udp, const SvNetSettings *options, GError **error);
+/* With an `uplink` it uses only that `interface`. If the network that it needs is not there yet, it
+ * succeeds and stays closed. */
+gboolean sv_udp_open(SvUdp *udp, const SvNetSettings *options, int uplink, const char *interface,
+                     GError **error);
+/* Whether it depends on an interface or a group, and so needs sv_udp_follow now and then. */
+gboolean sv_udp_may_change(const SvUdp *udp);
+/* Opens it anew if its network has changed, and then returns TRUE. `error` says what is missing. */
+gboolean sv_udp_follow(SvUdp *udp, const SvNetSettings *options, GError **error);
 void sv_udp_close(SvUdp *udp);
 
 /* Sends up to SV_UDP_BATCH, and never blocks. Returns how many have left; `*number` is the errno

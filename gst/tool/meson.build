@@ -4,6 +4,7 @@ tool_sources = files('command.c', 'json.c', 'keygen.c', 'main.c', 'plot.c', 'pub
   'options/parse.c')
 tool_commands = ['keygen', 'pubkey']
 subdir('call')
+subdir('relay')
 subdir('sound')
 subdir('service')
 subdir('replay')

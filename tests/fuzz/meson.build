@@ -10,9 +10,11 @@ fuzz_targets = {
   'codecs': ['frames.c'],
   'files': [],
   'framings': ['../unit/ciphers/pair.c'],
+  'paths': [],
   'peer': ['end.c'],
   'playout': ['frames.c'],
   'probe': probe_sources,
+  'relay': [],
   'strangers': ['end.c'],
   'tunnel': [],
 }

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 import release
 from machine import Machine
+from namespaces import Hosts
 from processes import BUILD, TOOL, Process, launch_words
 
 os.environ["GST_PLUGIN_PATH"] = str(BUILD / "gst")
@@ -39,6 +40,13 @@ def securevoice(tmp_path):
     return lambda *words: subprocess.run(
         [TOOL, *map(str, words)], cwd=tmp_path, capture_output=True, text=True, timeout=120
     )
+
+
+@pytest.fixture
+def hosts(start, key_file, tmp_path):
+    made = Hosts(start, tmp_path)
+    yield made
+    made.close()
 
 
 @pytest.fixture

@@ -1,67 +1,14 @@
-"""Calls across network namespaces that each test makes: a NAT, a move, and multicast."""
+"""Networks that change under a call or a broadcast, in network namespaces."""
 
-import os
-import shutil
 import subprocess
 
 import pytest
 from calls import TALK, needs_ipv6
-from processes import launch_words
+from namespaces import SHOW_SEQUENCE, sequences, two_way
 
-SHOW_SEQUENCE = "identity dump=true ! fakesink sync=false async=false"
-SEQUENCE = r"00000000 \(0x\w+\): 80 \w\w (\w\w) (\w\w)"
-
-
-class Hosts:
-    def __init__(self, start):
-        self.start, self.names = start, []
-
-    def add(self, short):
-        name = f"securevoice-{os.getpid()}-{short}"
-        made = subprocess.run(["ip", "netns", "add", name], capture_output=True, text=True)
-        if made.returncode != 0:
-            pytest.skip(f"cannot make a network namespace: {made.stderr}")
-        self.names.append(name)
-        self.run(name, "ip link set lo up")
-        return name
-
-    def run(self, host, *commands):
-        subprocess.run(["ip", "netns", "exec", host, "sh", "-ec", "\n".join(commands)], check=True)
-
-    def wire(self, host, address, other, other_side):
-        self.run(
-            host,
-            f"ip link add eth0 type veth peer name {other_side} netns {other}",
-            f"ip address add {address}/24 dev eth0",
-            "ip link set eth0 up",
-        )
-        self.run(other, f"ip link set {other_side} up")
-
-    def launch(self, host, line):
-        return self.start("ip", "netns", "exec", host, "stdbuf", "-oL", *launch_words(line))
-
-
-@pytest.fixture
-def hosts(start, key_file):
-    if os.geteuid() != 0 or not shutil.which("ip") or not shutil.which("nft"):
-        pytest.skip("network namespaces need root, iproute2 and nftables")
-    made = Hosts(start)
-    yield made
-    for name in made.names:
-        subprocess.run(["ip", "netns", "delete", name], check=True)
-
-
-def two_way(channel):
-    return (
-        f"boatchannel name=c {channel} key-file=call.key {TALK} seqnum-offset=0 ! boatenc ! c. "
-        f"c. ! boatdec ! {SHOW_SEQUENCE}"
-    )
-
-
-def sequences(process, more):
-    """All that it has heard, once it has heard `more` from now."""
-    process.wait_for(SEQUENCE, process.output.count("00000000 (0x") + more)
-    return [int(high + low, 16) for high, low in process.find_all(SEQUENCE)]
+BROADCAST = "boatchannel name=c broadcast=true key-file=call.key"
+SEND = f"{TALK} ! boatenc ! c."
+LISTEN = f"c. ! boatdec ! {SHOW_SEQUENCE}"
 
 
 def test_a_call_crosses_a_nat_and_follows_the_caller(hosts):
@@ -116,3 +63,77 @@ def test_multicast_reaches_three_listeners(hosts, group):
         listener.wait_for(r"Broadcast secured, from (192.0.2.1|\[fe80:)")
         heard = sequences(listener, 70)
         assert (heard[-1] - heard[0]) % 65536 + 1 == len(heard)
+
+
+@pytest.mark.parametrize(
+    "sender_s, listener_s",
+    [
+        ("peer=239.1.2.3:5004 multicast-iface=eth0", "address=239.1.2.3 multicast-iface=eth0"),
+        ("peer=239.1.2.3:5004", "address=239.1.2.3"),
+        pytest.param("peer=[ff02::1:2:3%eth0]:5004", "address=ff02::1:2:3%eth0", marks=needs_ipv6),
+    ],
+)
+def test_a_broadcast_starts_before_its_network_and_outlasts_its_adapter(hosts, sender_s, listener_s):
+    mast, radio = hosts.add("mast"), hosts.add("radio")
+    sender = hosts.launch(mast, f"{BROADCAST} {sender_s} {SEND}")
+    listener = hosts.launch(radio, f"{BROADCAST} {listener_s} port=5004 {LISTEN}")
+    for plugged in 1, 2:
+        listener.wait_for("WARNING.*(no network interface 'eth0'|Cannot join the group)", plugged)
+        hosts.wire(radio, "192.0.2.2", mast, "eth0")
+        hosts.run(mast, "ip address add 192.0.2.1/24 dev eth0", "ip route add default dev eth0")
+        hosts.run(radio, "ip route add default dev eth0")
+        sequences(listener, 10)
+        hosts.run(radio, "ip link delete eth0")
+    assert sender.popen.poll() is None
+
+
+@needs_ipv6
+def test_a_call_on_link_local_addresses_outlasts_its_adapters(hosts):
+    one, other = hosts.add("one"), hosts.add("other")
+    listener = hosts.launch(one, two_way("address=fe80::1%eth0 port=5004"))
+    caller = hosts.launch(other, two_way("peer=[fe80::1%eth0]:5004"))
+    for plugged in 1, 2:
+        listener.wait_for("no network interface 'eth0'", plugged)
+        hosts.wire(other, "192.0.2.2", one, "eth0")
+        hosts.run(one, "ip address add fe80::1/64 dev eth0")
+        for end in listener, caller:
+            sequences(end, 10)
+        hosts.run(one, "ip link delete eth0")
+    assert "Link lost" not in caller.output
+
+
+@pytest.mark.parametrize("mode", ["broadcast", "call"])
+def test_a_name_is_followed_to_its_new_address(hosts, mode):
+    net, mast = hosts.add_router("net"), hosts.add("mast")
+    hosts.uplink(mast, "eth0", net, 1)
+    channel = BROADCAST if mode == "broadcast" else "boatchannel name=c key-file=call.key"
+    sender = hosts.launch(mast, f"{channel} peer=studio:5004 {SEND}")
+    sender.wait_for("Unknown host 'studio'")
+    for number in 2, 3:
+        studio = hosts.add(f"studio{number}")
+        hosts.name(f"{hosts.uplink(studio, 'eth0', net, number)} studio")
+        listener = hosts.launch(studio, f"{channel} port=5004 {LISTEN}")
+        sequences(listener, 10)
+        listener.kill()
+
+
+def test_rsa_on_a_path_that_drops_fragments_names_the_cause(hosts, securevoice, tmp_path):
+    for name in "home", "studio":
+        subprocess.run(["openssl", "genrsa", "-out", tmp_path / f"{name}.pem", "2048"], check=True)
+        public = securevoice("pubkey", f"{name}.pem")
+        if public.returncode != 0:
+            pytest.skip(public.stderr)
+        (tmp_path / f"{name}.pub").write_text(public.stdout)
+    home, studio = hosts.add("home"), hosts.add("studio")
+    address = hosts.uplink(studio, "eth0", home, 1)
+    drop = "type filter hook prerouting priority -500; ip frag-off & 0x3fff != 0 drop;"
+    hosts.run(home, "ip link set net1 mtu 576")
+    hosts.run(studio, f"nft 'table ip thin {{ chain in {{ {drop} }}; }}'")
+    listen = "boatchannel name=c identity-file=studio.pem authorized-file=home.pub"
+    call = "boatchannel name=c identity-file=home.pem authorized-file=studio.pub"
+    hosts.launch(studio, f"{listen} port=5004 {LISTEN}")
+    caller = hosts.launch(home, f"{call} peer={address}:5004 {SEND}")
+    remedy = caller.wait_for("does not get through.*set (handshake-transport=tcp)")[1]
+    listener = hosts.launch(studio, f"{listen} {remedy} port=5006 {LISTEN}")
+    hosts.launch(home, f"{call} {remedy} peer={address}:5006 {SEND}")
+    sequences(listener, 10)

@@ -138,6 +138,11 @@ void sim_audit_datagram(SimAudit *audit, SimLedger *ledger, const uint8_t *data,
   ledger->has_shaken_hands |= data[0] == SV_DATAGRAM_CONFIRM || data[0] == SV_DATAGRAM_VERDICT;
   if (data[0] != SV_CONTROL_BYTE)
     return;
+  /* A copy for another path is the very same datagram. */
+  const uint8_t *tag = data + size - sizeof ledger->last_tag;
+  if (memcmp(tag, ledger->last_tag, sizeof ledger->last_tag) == 0)
+    return;
+  memcpy(ledger->last_tag, tag, sizeof ledger->last_tag);
   uint64_t counter = sv_get64(data + 1);
   if (counter < ledger->next_control && !ledger->has_shaken_hands)
     sim_fail(audit, "a key and nonce pair was used twice: control counter %" G_GUINT64_FORMAT,

@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
   GHashTable *nonces; /* used under its present media key */
   uint64_t next_control;
+  uint8_t last_tag[16];
   bool has_shaken_hands;
   uint64_t oldest_epoch, newest_epoch;
   SvTime first_heard[SV_MAX_EPOCHS];

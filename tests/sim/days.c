@@ -7,10 +7,8 @@ typedef struct {
 } Story;
 
 static const Story stories[] = {
-    {"call", sim_tell_call},
-    {"line", sim_tell_line},
-    {"hub", sim_tell_hub},
-    {"broadcast", sim_tell_broadcast},
+    {"call", sim_tell_call},           {"line", sim_tell_line}, {"hub", sim_tell_hub},
+    {"broadcast", sim_tell_broadcast}, {"ways", sim_tell_ways},
 };
 
 static const Story *find_story(const char *name) {

@@ -10,6 +10,7 @@
 typedef struct {
   SvTime arrival;
   SvAddress from, to;
+  bool inside; /* it has come down its receiver's uplink */
   size_t size;
   uint8_t data[];
 } SimDatagram;

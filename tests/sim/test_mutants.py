@@ -101,7 +101,22 @@ BROADCAST = {
     ),
 }
 
-STORIES = {"call": CALL, "line": LINE, "hub": HUB, "broadcast": BROADCAST}
+WAYS = {
+    "a doubted path is trusted": (
+        "link/path/choice.c",
+        "!sv_path_rests(path) && !path->doubted;",
+        "!sv_path_rests(path);",
+        "though a path was left",
+    ),
+    "the relay mixes up its ends": (
+        "link/relay/server.c",
+        "from->id, &to->route, size);",
+        "from->id, &from->route, size);",
+        "not back within 2 s",
+    ),
+}
+
+STORIES = {"call": CALL, "line": LINE, "hub": HUB, "broadcast": BROADCAST, "ways": WAYS}
 MUTANTS = {name: (story, *row) for story, rows in STORIES.items() for name, row in rows.items()}
 
 

@@ -1,16 +1,16 @@
 #include "sim/world.h"
 
+#include "link/relay/wire.h"
 #include "link/schedule.h"
 
 enum { MOST_TICKS_AT_ONCE = 4 };
-
-static const SvAddress group = {.ip = {0xff, 2, [15] = 1}, .port = 5004};
 
 SimWorld *sim_world_new(guint32 seed) {
   SimWorld *world = g_new0(SimWorld, 1);
   g_assert_cmpint(sodium_init(), >=, 0);
   sim_network_init(&world->network, seed);
   sim_audit_init(&world->audit, seed);
+  world->relay_address = (SvAddress){.ip = {0x20, 1, 0x0d, 0xb8, 0xff}, .port = 5000};
   world->verbose = g_getenv("SIM_VERBOSE");
   return world;
 }
@@ -18,6 +18,9 @@ SimWorld *sim_world_new(guint32 seed) {
 void sim_world_free(SimWorld *world) {
   for (int i = 0; i < world->node_count; i++)
     sim_stop(&world->nodes[i], false);
+  sim_stop_relay(world);
+  for (int i = 0; i < world->router_count; i++)
+    sim_router_forget(&world->routers[i]);
   sim_network_clear(&world->network);
   sim_audit_clear(&world->audit);
   g_free(world);
@@ -39,7 +42,7 @@ SimNode *sim_add(SimWorld *world, const SvKeying *keying, int party, const SimNo
       .number = number};
   node->settings.auto_answer = true;
   if (peer)
-    node->peer = broadcast ? group : peer->address;
+    node->peer = broadcast ? SIM_GROUP : peer->address;
   /* Party 0 listens, and so calls party 1 if it dials too. */
   g_snprintf(node->credentials.callee, sizeof node->credentials.callee, "party %d", party == 0);
   return node;
@@ -60,14 +63,15 @@ static SvTime world_time(const SimNode *node, SvTime deadline) {
 
 static void transmit(SimNode *node, const SvDatagram *datagram) {
   SimWorld *world = node->world;
+  bool relayed = datagram->data[0] == SV_RELAY_SEND;
   sim_audit_datagram(&world->audit, node->line ? &sim_leg(node->line)->ledger : NULL,
-                     datagram->data, datagram->size);
+                     datagram->data + relayed * SV_RELAY_HEADER_SIZE,
+                     datagram->size - relayed * (SV_RELAY_HEADER_SIZE + SV_RELAY_TAG_SIZE));
   if (world->verbose && datagram->data[0] < 0x18)
     g_print("%9.3f node %d sends %02x\n", (double)world->now / SV_SECOND, node->number,
             datagram->data[0]);
   if (!node->unplugged)
-    sim_network_send(&world->network, &node->address, &datagram->to.remote, datagram->data,
-                     datagram->size, world->now);
+    sim_wire_send(node, datagram);
 }
 
 static void set_format(SimNode *node, SvPeer *peer, const char *caps) {
@@ -175,7 +179,7 @@ void sim_set_caps(SimNode *node, const char *caps) {
 
 void sim_start(SimNode *node) {
   SimWorld *world = node->world;
-  node->settings.dials = node->peer.port != 0;
+  node->settings.dials = node->peer.port != 0 || node->calls;
   node->settings.logs_keys = true;
   node->credentials.pinned = false;
   node->credentials.last_peer = (SvIdentity){0};
@@ -190,8 +194,7 @@ void sim_start(SimNode *node) {
     sim_audit_forget(&world->audit, node->number);
   if (node->line)
     add_leg(node, node->line);
-  if (node->settings.dials)
-    sv_peer_set_targets(node->line, &(SvRoute){.remote = node->peer}, 1, sim_clock(node));
+  sim_wire_up(node);
   sim_tick(node);
 }
 
@@ -251,17 +254,11 @@ static void speak(SimNode *node) {
   sim_tick(node);
 }
 
-static void deliver(SimWorld *world, SimDatagram *datagram) {
-  for (SimNode *node = world->nodes; node < world->nodes + world->node_count; node++) {
-    bool addressed = sv_address_equal(&datagram->to, &node->address) ||
-                     (sv_address_equal(&datagram->to, &group) && !node->settings.dials);
-    if (!node->endpoint || node->cut_off || node->unplugged || node->stalled || !addressed)
-      continue;
-    sv_endpoint_receive(node->endpoint, &(SvRoute){.remote = datagram->from}, datagram->data,
-                        datagram->size, sim_clock(node));
-    sim_tick(node);
-  }
-  g_free(datagram);
+void sim_receive(SimNode *node, const SvRoute *from, const SimDatagram *datagram) {
+  if (!node->endpoint || node->cut_off || node->unplugged || node->stalled)
+    return;
+  sv_endpoint_receive(node->endpoint, from, datagram->data, datagram->size, sim_clock(node));
+  sim_tick(node);
 }
 
 static bool is_running(const SimNode *node) {
@@ -299,7 +296,7 @@ static void step(SimWorld *world, SvTime end) {
     if (is_running(node))
       run_node(node);
   while (sim_network_next(&world->network) <= world->now)
-    deliver(world, g_queue_pop_head(&world->network.in_flight));
+    sim_wire_deliver(world, g_queue_pop_head(&world->network.in_flight));
 }
 
 void sim_run(SimWorld *world, SvTime duration) {

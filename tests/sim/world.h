@@ -3,11 +3,15 @@
 #pragma once
 
 #include "link/endpoint/endpoint.h"
+#include "link/relay/server.h"
+#include "sim/access.h"
 #include "sim/audit.h"
 #include "sim/keys.h"
 #include "sim/network.h"
 #include "sim/player.h"
 
+#define SIM_UPLINKS 2
+#define SIM_GROUP ((SvAddress){.ip = {0xff, 2, [15] = 1}, .port = 5004})
 #define SIM_FRAME (20 * SV_MS)
 #define SIM_PCMU "application/x-rtp, clock-rate=(int)8000, encoding-name=(string)PCMU"
 
@@ -31,6 +35,9 @@ typedef struct {
   SvCredentials credentials;
   SvLinkSettings settings;
   SvAddress address, peer;
+  SvAddress second_address, second_peer;
+  const char *listens_as, *calls; /* at the relay */
+  uint8_t relay_key[SV_KEY_SIZE];
   SvSuite suite;
   bool talks;
   SvTime clock_offset;
@@ -38,9 +45,10 @@ typedef struct {
 
   /* These may change at any time. */
   uint16_t sequence;
-  bool cut_off;   /* nothing reaches it */
-  bool unplugged; /* nor does anything leave it */
-  bool stalled;   /* it does not run either */
+  SimUplink uplinks[SIM_UPLINKS]; /* one for each address */
+  bool cut_off;                   /* nothing reaches it */
+  bool unplugged;                 /* nor does anything leave it */
+  bool stalled;                   /* it does not run either */
 
   /* What it has seen, over all its restarts. */
   uint64_t sealed, heard, ended, peers_left;
@@ -68,6 +76,11 @@ struct SimWorld {
   SimAudit audit;
   SimNode nodes[SIM_MOST_NODES];
   int node_count;
+  SimRouter routers[SIM_MOST_NODES];
+  int router_count;
+  SvRelay *relay; /* NULL while it is down; its key is all zeros */
+  SvAddress relay_address;
+  SimUplink relay_uplink;
   uint64_t healings;
   SvTime slowest_healing;
   bool verbose; /* or set SIM_VERBOSE */
@@ -83,6 +96,21 @@ void sim_start(SimNode *node);
 /* Without a word to the peer, unless `politely`. */
 void sim_stop(SimNode *node, bool politely);
 void sim_restart(SimNode *node);
+
+/* wiring.c */
+
+/* Its second uplink gets an address, which is returned; or also a name, in `interfaces`. */
+SvAddress sim_add_address(SimNode *node);
+void sim_add_uplink(SimNode *node);
+SimRouter *sim_add_router(SimWorld *world, SimRouterKind kind);
+void sim_meet_at_relay(SimNode *listener, SimNode *caller);
+void sim_start_relay(SimWorld *world);
+void sim_stop_relay(SimWorld *world);
+/* For world.c: a new endpoint learns its ways, and datagrams take them. */
+void sim_wire_up(SimNode *node);
+void sim_wire_send(SimNode *node, const SvDatagram *datagram);
+void sim_wire_deliver(SimWorld *world, SimDatagram *datagram);
+void sim_receive(SimNode *node, const SvRoute *from, const SimDatagram *datagram);
 
 /* The node's own clock, and a tick after a test has called its link. */
 SvTime sim_clock(const SimNode *node);

@@ -234,6 +234,7 @@ static GstStructure *make_stats(GstBoatChannel *self) {
   const SvPeer *peer = sv_seats_peer(&self->seats);
   GstStructure *stats = sv_report_link(&self->station, "application/x-boatchannel-stats",
                                        peer ? sv_peer_status(peer) : &stopped);
+  sv_report_paths(peer, stats);
   sv_report_counters(&self->station, stats);
   return stats;
 }
@@ -292,7 +293,7 @@ static void sv_channel_class_init(GstBoatChannelClass *klass) {
                          GST_TYPE_STRUCTURE, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
   /**
    * GstBoatChannel::set-secret:
-   * @kind: "key", "passphrase", "identity", "password" or "authorized"
+   * @kind: "key", "passphrase", "identity", "password", "relay-key" or "authorized"
    * @content: (nullable): what the file of that name would hold, or NULL to forget it
    *
    * The secret is used from the next start; "authorized" also at once, and ends a call.

@@ -111,8 +111,7 @@ GstStructure *sv_hub_make_stats(SvParty *party) {
     add_caller(&callers, &figures[i]);
   gst_structure_take_value(stats, "callers", &callers);
   sv_station_lock(station);
-  gst_structure_set(stats, "port", G_TYPE_UINT,
-                    station->endpoint ? station->transports.udp.bound.port : 0, NULL);
+  gst_structure_set(stats, "port", G_TYPE_UINT, sv_transports_port(&station->transports), NULL);
   sv_report_counters(station, stats);
   sv_station_unlock(station);
   return stats;

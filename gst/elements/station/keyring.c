@@ -4,8 +4,8 @@
 #include "link/keying/callee.h"
 #include "link/keying/secrets.h"
 
-const char *const sv_secret_names[SV_SECRET_KINDS] = {"key",      "passphrase", "identity",
-                                                      "password", "authorized", "listen-only"};
+const char *const sv_secret_names[SV_SECRET_KINDS] = {
+    "key", "passphrase", "identity", "password", "relay-key", "authorized", "listen-only"};
 
 static const char *const remedies[SV_SECRET_KINDS] = {
     [SV_SECRET_KEY] = "Make a key with 'securevoice keygen FILE', and copy it to the other end.",
@@ -13,6 +13,7 @@ static const char *const remedies[SV_SECRET_KINDS] = {
     [SV_SECRET_IDENTITY] =
         "Make one with 'securevoice keygen --identity FILE' or 'openssl genrsa'.",
     [SV_SECRET_PASSWORD] = "Put the identity's password on one line.",
+    [SV_SECRET_RELAY_KEY] = "It is a copy of the key file that 'securevoice relay' runs with.",
     [SV_SECRET_AUTHORIZED] = "It holds what 'securevoice pubkey' prints for each peer.",
     [SV_SECRET_LISTEN_ONLY] = "It holds what 'securevoice pubkey' prints for each peer.",
 };
@@ -59,6 +60,8 @@ static gboolean check_choice(const SvOptions *options, const gboolean has[SV_SEC
     return sv_fail(error,
                    "identity-file and authorized-file go together: the one says who this end "
                    "is, the other whom it lets in. Set both.");
+  if (options->net.relay && !has[SV_SECRET_RELAY_KEY])
+    return sv_fail(error, "relay needs relay-key-file. %s", remedies[SV_SECRET_RELAY_KEY]);
   if (options->callee && !public_keys)
     return sv_fail(error,
                    "callee is a name in the authorized file, so it needs identity-file and "
@@ -96,6 +99,19 @@ static gboolean parse_secrets(SvCredentials *credentials, const Secrets *secrets
           ? sv_credentials_set_passphrase(credentials, bytes[kind], error)
           : sv_credentials_set_identity(credentials, bytes[kind], bytes[SV_SECRET_PASSWORD], error);
   return parsed || sv_explain_secret(error, kind, secrets->paths[kind]);
+}
+
+static gboolean parse_relay_key(SvKeyring *keyring, const Secrets *secrets, GError **error) {
+  SvCredentials relay = {0};
+  if (!secrets->bytes[SV_SECRET_RELAY_KEY])
+    return TRUE;
+  if (!sv_credentials_set_key(&relay, secrets->bytes[SV_SECRET_RELAY_KEY], error))
+    return sv_explain_secret(error, SV_SECRET_RELAY_KEY, secrets->paths[SV_SECRET_RELAY_KEY]);
+  memcpy(keyring->relay_key, relay.secret, SV_KEY_SIZE);
+  sv_credentials_clear(&relay);
+  return !sv_same_secret(keyring->relay_key, keyring->credentials.secret, SV_KEY_SIZE) ||
+         sv_fail(error, "relay-key-file holds the call's own key, with which the relay could "
+                        "listen. Make the call a new key with 'securevoice keygen FILE'.");
 }
 
 static SvAuthorized **slot_of(SvKeyring *keyring, int list) {
@@ -155,7 +171,8 @@ static gboolean load(SvKeyring *keyring, const SvOptions *options,
       secrets.bytes[kind] = sv_text_new(given[kind]->data, given[kind]->size);
     else if (has[kind])
       loaded = read_secret(&secrets, kind, options->files[kind], warnings, error);
-  loaded = loaded && parse_secrets(credentials, &secrets, error);
+  loaded = loaded && parse_secrets(credentials, &secrets, error) &&
+           parse_relay_key(keyring, &secrets, error);
   for (int kind = 0; kind < SV_SECRET_KINDS; kind++)
     sv_text_free(secrets.bytes[kind]);
   for (int kind = SV_SECRET_AUTHORIZED; loaded && kind < SV_SECRET_KINDS; kind++)

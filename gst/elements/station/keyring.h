@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
   SvCredentials credentials; /* it borrows each list's latest version, unless that is bad */
   SvList lists[SV_LISTS];
+  uint8_t relay_key[SV_KEY_SIZE];
 } SvKeyring;
 
 /* "key", "passphrase", ...: a property's name without "-file". */

@@ -26,6 +26,10 @@ static const GEnumValue post_quantum_values[] = {
     {SV_POST_QUANTUM_REQUIRED, "Refuse a peer that cannot", "required"},
     {SV_POST_QUANTUM_OFF, "Never", "off"},
     {0}};
+static const GEnumValue multipath_values[] = {
+    {SV_DUPLICATE, "Send on all paths, so that none is missed", "duplicate"},
+    {SV_FAILOVER, "Send on the best, and keep the others warm", "failover"},
+    {0}};
 static const GEnumValue transport_values[] = {
     {FALSE, "On the channel's UDP port", "udp"},
     {TRUE, "On the TCP port of the same number, as the bare-PC softphone does", "tcp"},
@@ -63,9 +67,21 @@ static const Option table[] = {
     {"address", BOTH, TEXT, AT(net.address),
      .blurb = "The local IP address to listen on, or a broadcast's group; unset for all"},
     {"port", BOTH, NUMBER, AT(net.port),
-     .blurb = "The local UDP port; 0 for any free one, which needs a peer", .most = 65535},
+     .blurb = "The local UDP port; 0 for any free one, which needs a peer or a relay",
+     .most = 65535},
     {"peer", CHANNEL, TEXT, AT(net.peer),
-     .blurb = "HOST:PORT to dial: a name, an IPv4 address or an IPv6 address in brackets"},
+     .blurb = "HOST:PORT to dial, with an IPv6 address in brackets, or a name at the relay; "
+              "several with commas between"},
+    {"interfaces", BOTH, TEXT, AT(net.interfaces),
+     .blurb = "The network interfaces to use, with commas between; unset to follow the routes"},
+    {"multipath", BOTH, CHOICE, AT(link.multipath), .blurb = "How several paths are used",
+     .type_name = "SvMultipath", .choices = multipath_values},
+    {"relay", BOTH, TEXT, AT(net.relay),
+     .blurb = "HOST:PORT of a 'securevoice relay', where ends behind routers meet"},
+    {"relay-key-file", BOTH, TEXT, AT(files[SV_SECRET_RELAY_KEY]),
+     .blurb = "The relay's key, which is not the call's"},
+    {"listen-as", BOTH, TEXT, AT(net.listen_as),
+     .blurb = "The name under which this end can be called at the relay"},
     {"key-file", BOTH, TEXT, AT(files[SV_SECRET_KEY]),
      .blurb = "A shared key from 'securevoice keygen'"},
     {"passphrase-file", BOTH, TEXT, AT(files[SV_SECRET_PASSPHRASE]),
@@ -212,13 +228,28 @@ static void read_value(Kind kind, const GValue *value, void *field) {
   }
 }
 
+static gboolean check_ways(const SvOptions *options, GError **error) {
+  const SvNetSettings *net = &options->net;
+  if (!net->relay && net->listen_as)
+    return sv_fail(error,
+                   "listen-as is a name at a relay. Set relay=HOST:PORT and relay-key-file.");
+  if (!net->relay && options->files[SV_SECRET_RELAY_KEY])
+    return sv_fail(error, "relay-key-file is set, but relay is not. Set relay=HOST:PORT.");
+  if (net->relay && net->broadcast)
+    return sv_fail(error, "The relay serves calls, and no broadcast. Leave out relay.");
+  if (net->tcp && (net->relay || net->interfaces))
+    return sv_fail(error, "handshake-transport=tcp cannot go by a relay or by chosen interfaces. "
+                          "Leave it out.");
+  return TRUE;
+}
+
 static gboolean check(const SvOptions *options, GError **error) {
   const SvLinkSettings *link = &options->link;
   const SvNetSettings *net = &options->net;
-  if (link->max_peers > 0 && net->port == 0)
+  if (link->max_peers > 0 && net->port == 0 && !net->relay)
     return sv_fail(error,
                    "port is not set. Set it to the UDP port that callers dial, such as 5004.");
-  if (!net->peer && net->port == 0)
+  if (!net->peer && net->port == 0 && !net->relay)
     return sv_fail(error, "Neither port nor peer is set. Set port=5005 at the end that listens, "
                           "and peer=HOST:5005 at the end that calls.");
   if (net->broadcast && (link->masquerade || net->tcp))
@@ -248,7 +279,7 @@ gboolean sv_options_read(SvOptions *options, const SvOptionValues *values, GErro
   options->link.dials = options->net.peer != NULL;
   options->link.logs_keys = options->key_log_file != NULL;
   options->link.persistent |= options->link.max_peers > 0;
-  return check(options, error);
+  return check_ways(options, error) && check(options, error);
 }
 
 void sv_options_clear(SvOptions *options) {

@@ -69,10 +69,38 @@ GstStructure *sv_report_link(SvStation *station, const char *name, const SvLinkS
       "peer-is-hub", G_TYPE_BOOLEAN, status->is_hub,
       "post-quantum", G_TYPE_BOOLEAN, status->post_quantum,
       "code", G_TYPE_STRING, has_code ? sv_code_text(status->identity.code).text : "",
-      "port", G_TYPE_UINT, runs ? station->transports.udp.bound.port : 0,
+      "port", G_TYPE_UINT, sv_transports_port(&station->transports),
       "round-trip", G_TYPE_DOUBLE, sv_in_ms(status->round_trip),
       NULL);
   /* clang-format on */
+}
+
+void sv_report_paths(const SvPeer *peer, GstStructure *stats) {
+  static const char *const states[] = {"trying", "active", "standby", "congested", "down"};
+  SvPathStatus paths[SV_MOST_LISTED_PATHS];
+  int count = peer ? sv_peer_list_paths(peer, paths) : 0;
+  GValue array = G_VALUE_INIT;
+  gst_value_array_init(&array, count);
+  for (const SvPathStatus *path = paths; path < paths + count; path++) {
+    GValue item = G_VALUE_INIT;
+    /* clang-format off */
+    GstStructure *fields = gst_structure_new("path",
+        "path", G_TYPE_STRING, (char[]){(char)('1' + (path - paths)), '\0'},
+        "peer", G_TYPE_STRING, sv_address_text(&path->address).text,
+        "interface", G_TYPE_STRING, path->interface,
+        "relayed", G_TYPE_BOOLEAN, sv_address_is_relayed(&path->address),
+        "state", G_TYPE_STRING, states[path->state],
+        NULL);
+    if (path->round_trip > 0)
+      gst_structure_set(fields,
+          "round-trip", G_TYPE_DOUBLE, sv_in_ms(path->round_trip),
+          "loss", G_TYPE_DOUBLE, 100 * path->loss,
+          NULL);
+    /* clang-format on */
+    g_value_take_boxed(g_value_init(&item, GST_TYPE_STRUCTURE), fields);
+    gst_value_array_append_and_take_value(&array, &item);
+  }
+  gst_structure_take_value(stats, "paths", &array);
 }
 
 void sv_report_notice(SvStation *station, const SvEvent *event) {
@@ -97,13 +125,17 @@ void sv_report_notice(SvStation *station, const SvEvent *event) {
 
 void sv_report_start(SvStation *station) {
   const SvNetSettings *net = &station->options.net;
-  if (net->peer)
+  if (net->listen_as && !net->peer)
+    sv_endpoint_notify(station->endpoint, SV_NOTICE_WAITING, sv_now(),
+                       "Link waiting for a caller to %s, at the relay %s.", net->listen_as,
+                       net->relay);
+  else if (net->peer)
     sv_endpoint_notify(station->endpoint, SV_NOTICE_WAITING, sv_now(), "Link waiting: %s %s.",
                        net->broadcast ? "looking up" : "dialling", net->peer);
   else
     sv_endpoint_notify(station->endpoint, SV_NOTICE_WAITING, sv_now(),
                        "Link waiting for a %s on port %u.", net->broadcast ? "broadcast" : "caller",
-                       station->transports.udp.bound.port);
+                       sv_transports_port(&station->transports));
 }
 
 void sv_report_counters(SvStation *station, GstStructure *stats) {

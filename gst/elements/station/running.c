@@ -21,10 +21,11 @@ static void on_io(void *user, int descriptor) {
     Reception reception = {station->endpoint, sv_now()};
     sv_endpoint_set_log_level(station->endpoint, sv_report_log_level());
     sv_transports_serve(&station->transports, descriptor, on_datagram, &reception, reception.now);
+    SvTime of_transports =
+        sv_transports_tick(&station->transports, station->endpoint, reception.now);
     sv_endpoint_tick(station->endpoint, reception.now);
     sv_station_drain(station);
     SvTime of_endpoint = sv_endpoint_deadline(station->endpoint);
-    SvTime of_transports = sv_transports_tick(&station->transports, reception.now);
     SvTime deadline = MIN(of_endpoint, of_transports);
     if (descriptor < 0 || deadline != station->deadline)
       sv_watch_set_deadline(station->watch, station->deadline = deadline);
@@ -33,21 +34,11 @@ static void on_io(void *user, int descriptor) {
   sv_station_unlock(station);
 }
 
-static void set_targets(SvStation *station, const SvAddress *addresses, int count) {
-  SvRoute routes[SV_MAX_PEER_ADDRESSES];
-  for (int i = 0; i < count; i++)
-    routes[i] = (SvRoute){addresses[i], .transport = station->options.net.tcp ? SV_TCP : SV_UDP};
-  sv_peer_set_targets(sv_endpoint_line(station->endpoint), routes, count, sv_now());
-}
-
-static void on_lookup(void *user, const SvAddress *addresses, int count, const char *failure) {
+static void on_lookup(void *user, const SvLookupResult *result) {
   SvStation *station = user;
   sv_station_lock(station);
-  if (station->endpoint && !failure)
-    set_targets(station, addresses, count);
-  else if (station->endpoint)
-    sv_endpoint_notify(station->endpoint, SV_NOTICE_UNKNOWN_HOST, sv_now(),
-                       "Unknown host %s. Check the name in peer. Still trying.", failure);
+  if (station->endpoint)
+    sv_transports_take_lookup(&station->transports, station->endpoint, result, sv_now());
   sv_station_unlock(station);
 }
 
@@ -107,8 +98,8 @@ gboolean sv_station_open(SvStation *station) {
       watch && read_options(station, &error) &&
       (station->keyring = sv_keyring_new(options, station->secrets, warnings, &error)) &&
       (!options->key_log_file || open_key_log(station, warnings, &error));
-  if (ready &&
-      !sv_transports_open(&station->transports, &options->net, watch, on_lookup, station, &error))
+  if (ready && !sv_transports_open(&station->transports, &options->net, &station->options.link,
+                                   watch, on_lookup, station, &error))
     code = GST_RESOURCE_ERROR_OPEN_READ_WRITE;
   if (options->link.control_cipher == SV_CONTROL_BLOWFISH)
     g_ptr_array_add(warnings, g_strdup("control-cipher=blowfish is weak: its blocks have only 64 "
@@ -130,10 +121,9 @@ void sv_station_start(SvStation *station) {
   sv_endpoint_set_paused(station->endpoint, true);
   station->client->started(station->element);
   sv_report_start(station);
-  const SvLookup *lookup = station->transports.lookup;
-  if (lookup && sv_lookup_literal(lookup))
-    set_targets(station, sv_lookup_literal(lookup), 1);
-  sv_watch_descriptor(station->watch, station->transports.udp.descriptor, FALSE);
+  sv_transports_start(&station->transports, station->endpoint, station->keyring->relay_key,
+                      sv_now());
+  sv_watch_set_deadline(station->watch, station->deadline = SV_LONG_AGO);
   for (int i = 0; i < SV_LISTS; i++)
     paths[i] = g_strdup(station->keyring->lists[i].path ? station->keyring->lists[i].path : "");
   sv_station_unlock(station);
@@ -150,7 +140,6 @@ void sv_station_stop(SvStation *station) {
     g_clear_pointer(&station->list_watches[i].watch, sv_file_watch_free);
   sv_station_lock(station);
   SvWatch *watch = g_steal_pointer(&station->watch);
-  SvLookup *lookup = g_steal_pointer(&station->transports.lookup);
   if (station->endpoint) {
     sv_endpoint_close(station->endpoint, sv_now());
     sv_station_drain(station);
@@ -159,7 +148,7 @@ void sv_station_stop(SvStation *station) {
       station->client->stopping(station->element);
     g_clear_pointer(&station->endpoint, sv_endpoint_free);
   }
-  sv_transports_close(&station->transports);
+  SvDestinations destinations = sv_transports_close(&station->transports);
   if (station->key_log >= 0)
     close(station->key_log);
   station->key_log = -1;
@@ -169,7 +158,7 @@ void sv_station_stop(SvStation *station) {
   sv_station_unlock(station);
   /* Both wait for callbacks, which take the lock. */
   g_clear_pointer(&watch, sv_watch_free);
-  g_clear_pointer(&lookup, sv_lookup_free);
+  sv_destinations_clear(&destinations);
 }
 
 /* Without `bytes`, a list that came from memory is emptied. */

@@ -63,8 +63,8 @@ static void take_event(SvStation *station, SvEvent *event) {
     sv_report_notice(station, event);
   else if (event->kind == SV_EVENT_LOG)
     sv_report_log(station, event);
-  else if (event->kind == SV_EVENT_LOOK_UP && station->transports.lookup)
-    sv_lookup_start(station->transports.lookup);
+  else if (event->kind == SV_EVENT_LOOK_UP)
+    sv_destinations_look_up(&station->transports.destinations, TRUE);
   else if (event->kind == SV_EVENT_KEY && write(station->key_log, event->data, event->size) < 0)
     sv_endpoint_notify(station->endpoint, SV_NOTICE_BAD_FILE, sv_now(),
                        "Cannot write to key-log-file: %s.", g_strerror(errno));

@@ -4,6 +4,7 @@
 #include "link/endpoint/endpoint.h"
 #include "link/endpoint/roster.h"
 #include "link/handshake/answerer.h"
+#include "link/relay/client.h"
 
 struct SvEndpoint {
   SvLocal local;
@@ -11,7 +12,14 @@ struct SvEndpoint {
   SvAnswerer answerer;
   SvPeer *line; /* NULL at a hub */
   SvRoster roster;
+  SvRelayClient *relay; /* may be NULL */
 };
+
+/* endpoint.c, and relaying.c. Each returns false for a datagram that was dropped. */
+bool sv_endpoint_take(SvEndpoint *endpoint, const SvRoute *from, const uint8_t *data, size_t size,
+                      SvTime now);
+bool sv_endpoint_take_from_relay(SvEndpoint *endpoint, const SvRoute *from, const uint8_t *data,
+                                 size_t size, SvTime now);
 
 /* admission.c. Each returns false for a datagram that was dropped. */
 bool sv_endpoint_take_dial(SvEndpoint *endpoint, const SvHeader *header, SvReader *body,

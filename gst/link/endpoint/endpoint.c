@@ -2,6 +2,7 @@
 #include "link/endpoint/endpoint-private.h"
 #include "link/handshake/refusals.h"
 #include "link/keying/callee.h"
+#include "link/relay/wire.h"
 
 #define LEAST_MEDIA_BYTE 0x40
 
@@ -36,6 +37,8 @@ void sv_endpoint_close(SvEndpoint *endpoint, SvTime now) {
   for (guint i = 0; i < peer_count(endpoint); i++)
     if (peer_at(endpoint, i)->session)
       sv_session_say_bye(peer_at(endpoint, i)->session, SV_NO_CAUSE, now);
+  if (endpoint->relay)
+    sv_relay_client_leave(endpoint->relay, now);
 }
 
 void sv_endpoint_free(SvEndpoint *endpoint) {
@@ -46,6 +49,7 @@ void sv_endpoint_free(SvEndpoint *endpoint) {
     sv_event_free(event);
   for (SvDatagram *datagram; (datagram = sv_endpoint_next_datagram(endpoint));)
     g_free(datagram);
+  g_clear_pointer(&endpoint->relay, sv_relay_client_free);
   g_sequence_free(endpoint->local.schedule);
   g_hash_table_unref(endpoint->local.quantum_peers);
   sv_vault_free(endpoint);
@@ -67,26 +71,37 @@ static bool take_handshake(SvEndpoint *endpoint, const SvHeader *header, SvReade
           sv_answerer_take_refusal(&endpoint->answerer, header, body, from, now));
 }
 
-/* Media names no session. A line takes it from anywhere, and a hub goes by its route. */
-static bool take_media(SvEndpoint *endpoint, const SvRoute *from, const uint8_t *data, size_t size,
-                       SvTime now) {
+/* What is sealed names no session. A line takes it from anywhere, and a hub goes by its route. */
+static bool take_sealed(SvEndpoint *endpoint, const SvRoute *from, const uint8_t *data, size_t size,
+                        SvTime now) {
   SvPeer *peer = endpoint->line ? endpoint->line : sv_roster_by_route(&endpoint->roster, from);
-  return peer && from->transport != SV_TCP &&
-         sv_peer_take_media(peer, data, size, (SvArrival){.time = now});
+  SvPaths *paths = peer && peer->session ? &peer->session->paths : NULL;
+  bool several = paths && sv_paths_have_beacons(paths), taken, opened = true;
+  SvSighting sighting = several ? sv_paths_sight(paths, from, data, size, now) : (SvSighting){0};
+  if (sighting.is_copy)
+    taken = true;
+  else if (data[0] != SV_CONTROL_BYTE)
+    taken = peer && sv_peer_take_media(peer, data, size,
+                                       (SvArrival){now, .path = (uint8_t)MAX(sighting.path, 0)});
+  else if (endpoint->line)
+    taken = sv_peer_take_sealed(peer, from, data, size, &opened, now);
+  else
+    taken = sv_roster_take_sealed(&endpoint->roster, from, data, size, &opened, now);
+  if (several && !sighting.is_copy && opened && (taken || data[0] == SV_CONTROL_BYTE))
+    sv_paths_vouch(paths, &sighting, now);
+  if (sighting.revives)
+    sv_alarm_ring(&peer->alarm);
+  return taken;
 }
 
-static bool take(SvEndpoint *endpoint, const SvRoute *from, const uint8_t *data, size_t size,
-                 SvTime now) {
+bool sv_endpoint_take(SvEndpoint *endpoint, const SvRoute *from, const uint8_t *data, size_t size,
+                      SvTime now) {
   SvReader body = sv_reader(data, size);
   SvHeader header;
-  bool opened;
   if (size == 0 || from->remote.port == 0)
     return false;
-  if (data[0] >= LEAST_MEDIA_BYTE || data[0] == SV_BUNDLE_BYTE)
-    return take_media(endpoint, from, data, size, now);
-  if (data[0] == SV_CONTROL_BYTE)
-    return endpoint->line ? sv_peer_take_sealed(endpoint->line, from, data, size, &opened, now)
-                          : sv_roster_take_sealed(&endpoint->roster, from, data, size, now);
+  if (data[0] >= LEAST_MEDIA_BYTE || data[0] == SV_BUNDLE_BYTE || data[0] == SV_CONTROL_BYTE)
+    return from->transport != SV_TCP && take_sealed(endpoint, from, data, size, now);
   return size <= SV_MAX_CONTROL && sv_header_read(&body, &header) &&
          take_handshake(endpoint, &header, &body, from, now);
 }
@@ -95,7 +110,10 @@ void sv_endpoint_receive(SvEndpoint *endpoint, const SvRoute *from, const uint8_
                          size_t size, SvTime now) {
   SvLinkCounters *counters = &endpoint->local.counters;
   uint64_t links = counters->links;
-  bool taken = take(endpoint, from, data, size, now);
+  bool taken = endpoint->relay && sv_is_relay_datagram(data, size)
+                   ? sv_endpoint_take_from_relay(endpoint, from, data, size, now)
+                   : !sv_address_is_relayed(&from->remote) &&
+                         sv_endpoint_take(endpoint, from, data, size, now);
   counters->datagrams_received++;
   counters->datagrams_dropped += !taken;
   if (!taken)
@@ -127,12 +145,16 @@ void sv_endpoint_tick(SvEndpoint *endpoint, SvTime now) {
     if (!endpoint->line && !peer->session)
       retire(endpoint, peer);
   }
+  if (endpoint->relay)
+    sv_relay_client_tick(endpoint->relay, endpoint->line && !sv_peer_is_alive(endpoint->line, now),
+                         now);
 }
 
 SvTime sv_endpoint_deadline(const SvEndpoint *endpoint) {
   const SvAlarm *first =
       endpoint->line ? &endpoint->line->alarm : sv_schedule_first(endpoint->local.schedule);
-  return sv_earlier(first ? first->at : SV_NEVER,
+  SvTime of_relay = endpoint->relay ? sv_relay_client_deadline(endpoint->relay) : SV_NEVER;
+  return sv_earlier(sv_earlier(first ? first->at : SV_NEVER, of_relay),
                     sv_strangers_deadline(&endpoint->answerer.strangers));
 }
 
@@ -141,7 +163,11 @@ static void *pop(GQueue *queue) {
 }
 
 SvDatagram *sv_endpoint_next_datagram(SvEndpoint *endpoint) {
-  return pop(&endpoint->local.outbox.datagrams);
+  for (SvDatagram *datagram; (datagram = pop(&endpoint->local.outbox.datagrams));)
+    if (!endpoint->relay || !sv_address_is_relayed(&datagram->to.remote) ||
+        (datagram = sv_relay_client_wrap(endpoint->relay, datagram)))
+      return datagram;
+  return NULL;
 }
 
 SvEvent *sv_endpoint_next_event(SvEndpoint *endpoint) {

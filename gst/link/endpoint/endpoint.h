@@ -1,7 +1,7 @@
 /* One port, with its credentials and its peers. Datagrams and the time go in; datagrams, events and
  * a deadline come out. It calls nobody back, and is not thread-safe. After any call to it or to one
- * of its peers, take what has come out and read the deadline again. docs/protocol.md describes what
- * it speaks. */
+ * of its peers, take what has come out and read the deadline again. docs/internals/protocol.md
+ * describes what it speaks. */
 #pragma once
 
 #include "link/peer/peer.h"
@@ -16,6 +16,14 @@ SvEndpoint *sv_endpoint_new(const SvLinkSettings *settings, SvCredentials *crede
 void sv_endpoint_close(SvEndpoint *endpoint, SvTime now);
 /* Wipes every key. */
 void sv_endpoint_free(SvEndpoint *endpoint);
+
+/* Makes it reachable as `held` at a relay, or has it call `sought` there. Either may be NULL. */
+void sv_endpoint_use_relay(SvEndpoint *endpoint, const uint8_t key[SV_KEY_SIZE], const char *held,
+                           const char *sought);
+void sv_endpoint_set_relay_addresses(SvEndpoint *endpoint, const SvAddress *addresses, int count);
+/* What it offers a relayed peer for a direct path: in each route, `remote` is an address of its
+ * own. */
+void sv_endpoint_set_own_addresses(SvEndpoint *endpoint, const SvRoute *routes, int count);
 
 void sv_endpoint_receive(SvEndpoint *endpoint, const SvRoute *from, const uint8_t *data,
                          size_t size, SvTime now);

@@ -1,1 +1,1 @@
-logic_sources += files('admission.c', 'endpoint.c', 'roster.c')
+logic_sources += files('admission.c', 'endpoint.c', 'relaying.c', 'roster.c')

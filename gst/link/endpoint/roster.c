@@ -3,6 +3,11 @@
 /* A search may try every key, so each this many tries count as one more. */
 enum { TRIES_PER_SEARCH = 64 };
 
+typedef struct {
+  SvRoute routes[SV_MAX_PATHS];
+  int count;
+} Listing;
+
 void sv_roster_init(SvRoster *roster) {
   *roster = (SvRoster){
       .peers = g_ptr_array_new(),
@@ -25,26 +30,42 @@ void sv_roster_add(SvRoster *roster, SvPeer *peer) {
   g_ptr_array_add(roster->peers, peer);
 }
 
-static void unlist_route(SvRoster *roster, SvPeer *peer) {
-  const SvRoute *listed = g_hash_table_lookup(roster->routes, peer);
-  if (listed && sv_roster_by_route(roster, listed) == peer)
-    g_hash_table_remove(roster->by_route, listed);
+static void unlist_routes(SvRoster *roster, SvPeer *peer) {
+  const Listing *listing = g_hash_table_lookup(roster->routes, peer);
+  for (int i = 0; listing && i < listing->count; i++)
+    if (sv_roster_by_route(roster, &listing->routes[i]) == peer)
+      g_hash_table_remove(roster->by_route, &listing->routes[i]);
   g_hash_table_remove(roster->routes, peer);
 }
 
 void sv_roster_remove(SvRoster *roster, SvPeer *peer) {
-  unlist_route(roster, peer);
+  unlist_routes(roster, peer);
   g_ptr_array_remove_fast(roster->peers, peer);
 }
 
+/* The route of a path that is in doubt may be another peer's by now. */
+static bool may_list(const SvRoster *roster, const SvPath *path) {
+  return !path->doubted || !sv_roster_by_route(roster, &path->route);
+}
+
 void sv_roster_follow(SvRoster *roster, SvPeer *peer) {
-  const SvRoute *route = peer->session ? sv_paths_route(&peer->session->paths) : NULL;
-  if (!route || sv_roster_by_route(roster, route) == peer)
+  if (!peer->session)
     return;
-  unlist_route(roster, peer);
-  SvRoute *listed = g_memdup2(route, sizeof *route);
-  g_hash_table_insert(roster->routes, peer, listed);
-  g_hash_table_replace(roster->by_route, listed, peer);
+  const SvPaths *paths = &peer->session->paths;
+  bool listed = true;
+  SV_FOR_EACH_PATH (path, paths)
+    listed &= sv_roster_by_route(roster, &path->route) == peer || !may_list(roster, path);
+  if (listed)
+    return;
+  unlist_routes(roster, peer);
+  Listing *listing = g_new0(Listing, 1);
+  g_hash_table_insert(roster->routes, peer, listing);
+  SV_FOR_EACH_PATH (path, paths) {
+    if (!may_list(roster, path))
+      continue;
+    listing->routes[listing->count] = path->route;
+    g_hash_table_replace(roster->by_route, &listing->routes[listing->count++], peer);
+  }
 }
 
 SvPeer *sv_roster_by_route(const SvRoster *roster, const SvRoute *route) {
@@ -79,12 +100,17 @@ static bool try_peer(SvRoster *roster, SvPeer *peer, const SvRoute *from, const 
   return opened;
 }
 
+static bool still_uses(const SvPeer *peer, const SvRoute *route, SvTime now) {
+  int path = sv_peer_is_alive(peer, now) ? sv_paths_find(&peer->session->paths, route) : -1;
+  return path >= 0 && !peer->session->paths.all[path].doubted;
+}
+
 bool sv_roster_take_sealed(SvRoster *roster, const SvRoute *from, const uint8_t *data, size_t size,
-                           SvTime now) {
+                           bool *opened, SvTime now) {
   SvPeer *known = sv_roster_by_route(roster, from);
   bool taken = false;
-  if (known &&
-      (try_peer(roster, known, from, data, size, &taken, now) || sv_peer_is_alive(known, now)))
+  *opened = known && try_peer(roster, known, from, data, size, &taken, now);
+  if (*opened || (known && still_uses(known, from, now)))
     return taken;
   if (!sv_budget_spend(&roster->searches, now))
     return false;

@@ -6,7 +6,7 @@
 typedef struct {
   GPtrArray *peers;
   GHashTable *by_route; /* SvRoute to SvPeer */
-  GHashTable *routes;   /* SvPeer to the route under which it stands there */
+  GHashTable *routes;   /* SvPeer to the routes under which it stands there */
   GArray *barred;       /* of instances, oldest first */
   SvBudget searches;
 } SvRoster;
@@ -17,7 +17,7 @@ void sv_roster_clear(SvRoster *roster);
 
 void sv_roster_add(SvRoster *roster, SvPeer *peer);
 void sv_roster_remove(SvRoster *roster, SvPeer *peer);
-/* Call it whenever the peer's path may have changed. */
+/* Call it whenever the peer's paths may have changed. */
 void sv_roster_follow(SvRoster *roster, SvPeer *peer);
 
 SvPeer *sv_roster_by_route(const SvRoster *roster, const SvRoute *route);
@@ -26,9 +26,10 @@ SvPeer *sv_roster_by_instance(const SvRoster *roster, const uint8_t *instance, c
 SvPeer *sv_roster_by_key(const SvRoster *roster, const uint8_t *key);
 
 /* Gives a control datagram to its peer. It names none, so if its route is new, the keys of those
- * whose counters are near it are tried, within a budget. */
+ * whose counters are near it are tried, within a budget. `opened` tells that it was
+ * the peer's to whom that route belongs. */
 bool sv_roster_take_sealed(SvRoster *roster, const SvRoute *from, const uint8_t *data, size_t size,
-                           SvTime now);
+                           bool *opened, SvTime now);
 
 void sv_roster_bar(SvRoster *roster, const uint8_t *instance);
 bool sv_roster_is_barred(const SvRoster *roster, const uint8_t *instance);

@@ -209,7 +209,19 @@ static void write_verdict(const SvAnswerer *answerer, const SvStranger *stranger
   sv_agreement_verdict(&stranger->agreement, accepted, sv_write_space(out, SV_VERDICT_SIZE));
 }
 
+/* A dial that came by several paths was one guess, and a right one. */
+static void refund_copies(SvAnswerer *answerer, const SvStranger *proved) {
+  for (int i = 0; i < answerer->strangers.count; i++) {
+    const SvStranger *copy = answerer->strangers.entries[i];
+    if (copy->state == SV_ANSWERED &&
+        memcmp(copy->dial_digest, proved->dial_digest, SV_DIGEST_SIZE) == 0)
+      sv_budget_refund(&answerer->local->guesses);
+  }
+}
+
 void sv_answerer_accept(SvAnswerer *answerer, SvStranger *stranger) {
+  if (answerer->local->credentials->keying->guessable)
+    refund_copies(answerer, stranger);
   SvWriter out = sv_writer(stranger->reply, sizeof stranger->reply);
   write_verdict(answerer, stranger, true, &out);
   stranger->reply_size = out.size;

@@ -35,13 +35,26 @@ void sv_dialler_init(SvDialler *dialler, SvLocal *local, SvNotifier *notifier) {
   sv_dialler_stop(dialler);
 }
 
-void sv_dialler_set_targets(SvDialler *dialler, const SvRoute *routes, int count) {
-  if (dialler->target_count == 0)
-    dialler->next_dial = SV_LONG_AGO;
-  dialler->target_count = MIN(count, SV_MAX_PEER_ADDRESSES);
+static SvTarget *find_target(SvDialler *dialler, const SvRoute *route) {
   for (int i = 0; i < dialler->target_count; i++)
-    if (!sv_route_equal(&dialler->targets[i].route, &routes[i]))
-      dialler->targets[i] = (SvTarget){.route = routes[i]};
+    if (sv_route_equal(&dialler->targets[i].route, route))
+      return &dialler->targets[i];
+  return NULL;
+}
+
+void sv_dialler_set_targets(SvDialler *dialler, const SvRoute *routes, int count) {
+  SvTarget targets[SV_MAX_TARGETS];
+  count = MIN(count, SV_MAX_TARGETS);
+  for (int i = 0; i < count; i++) {
+    const SvTarget *known = find_target(dialler, &routes[i]);
+    targets[i] = known ? *known : (SvTarget){0};
+    targets[i].route = routes[i];
+    dialler->next_dial = known ? dialler->next_dial : SV_LONG_AGO;
+  }
+  memcpy(dialler->targets, targets, count * sizeof(SvTarget));
+  dialler->target_count = count;
+  if (count == 0)
+    dialler->unanswered_since = SV_NEVER;
 }
 
 static void drop_attempts(SvDialler *dialler, int first) {
@@ -102,6 +115,8 @@ static bool is_spent(const SvDialler *dialler, const SvAttempt *attempt, SvTime 
 static void name_silence(SvDialler *dialler, SvTime now) {
   const SvRoute *route = &dialler->targets[0].route;
   SvTime patience = PATIENCE_BEFORE_WARNING + dialler->round_trip;
+  if (dialler->local->relay_is_silent && sv_address_is_relayed(&route->remote))
+    return;
   if (now - patience >= dialler->unjudged_since && now - patience < dialler->unanswered_since)
     sv_notify(
         dialler->notifier, SV_NOTICE_STALLED, now,
@@ -170,7 +185,7 @@ SvTime sv_dialler_tick(SvDialler *dialler, bool wanted, bool linked, SvTime now)
 static bool is_held(SvHeldSession held, const SvGreeting *greeting, SvRoute from) {
   from.transport = SV_UDP;
   return held.id && memcmp(held.id, greeting->held_session, SV_SESSION_ID_SIZE) == 0 &&
-         held.route && sv_route_equal(held.route, &from);
+         (!held.route || sv_route_equal(held.route, &from));
 }
 
 static bool is_usurper(SvHeldSession held, const SvIdentity *identity) {
@@ -290,13 +305,6 @@ static SvAttempt *find_attempt(const SvDialler *dialler, uint32_t index) {
   for (int i = 0; i < SV_MAX_ATTEMPTS && dialler->attempts[i]; i++)
     if (dialler->attempts[i]->index == index)
       return dialler->attempts[i];
-  return NULL;
-}
-
-static SvTarget *find_target(SvDialler *dialler, const SvRoute *route) {
-  for (int i = 0; i < dialler->target_count; i++)
-    if (sv_route_equal(&dialler->targets[i].route, route))
-      return &dialler->targets[i];
   return NULL;
 }
 

@@ -18,7 +18,7 @@ typedef struct {
   SvLocal *local;
   SvNotifier *notifier;
   SvBudget work;
-  SvTarget targets[SV_MAX_PEER_ADDRESSES];
+  SvTarget targets[SV_MAX_TARGETS];
   int target_count;
   SvAttempt *attempts[SV_MAX_ATTEMPTS]; /* newest first */
   SvConfirm *confirm;
@@ -36,7 +36,7 @@ typedef enum {
 /* The link that this end has now, if any. */
 typedef struct {
   const uint8_t *id;
-  const SvRoute *route;
+  const SvRoute *route;       /* NULL if the link would find any that works */
   const SvIdentity *identity; /* whom the line belongs to, or NULL */
 } SvHeldSession;
 

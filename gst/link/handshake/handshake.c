@@ -32,7 +32,7 @@ bool sv_header_matches(const SvLocal *local, const SvHeader *header) {
 
 SvGreeting sv_own_greeting(const SvLocal *local) {
   SvGreeting greeting = {.heartbeat_interval = local->settings.heartbeat_interval,
-                         .features = SV_FEATURE_TRAILERS |
+                         .features = SV_FEATURE_TRAILERS | SV_FEATURE_PATHS |
                                      (local->settings.max_peers > 0 ? SV_FEATURE_HUB : 0)};
   if (local->settings.repair != SV_REPAIR_OFF)
     greeting.features |= SV_FEATURE_REPAIR;

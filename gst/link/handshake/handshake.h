@@ -35,6 +35,7 @@ typedef enum {
   SV_FEATURE_HUB = 1 << 1,
   SV_FEATURE_TRAILERS = 1 << 2, /* it takes the padding off packets that are not RTP */
   SV_FEATURE_POST_QUANTUM = 1 << 4,
+  SV_FEATURE_PATHS = 1 << 5,
   SV_FEATURE_REPAIR = 1 << 7,
 } SvFeature;
 

@@ -1,1 +1,1 @@
-logic_sources += files('address.c', 'paths.c')
+logic_sources += files('address.c', 'beacon.c', 'choice.c', 'copies.c', 'path.c', 'paths.c')

@@ -10,7 +10,9 @@ bool sv_peer_take_reply(SvPeer *peer, const SvHeader *header, SvReader *body, co
   const SvSession *session = peer->session;
   SvHeldSession held = {0};
   if (sv_peer_holds_line(peer))
-    held = (SvHeldSession){session->id, sv_paths_route(&session->paths), &session->peer};
+    held = (SvHeldSession){
+        session->id, sv_paths_have_beacons(&session->paths) ? NULL : &session->paths.all[0].route,
+        &session->peer};
   SvDialOutcome outcome = sv_dialler_receive(&peer->dialler, header, body, from, held, now);
   const SvAgreement *agreement = sv_dialler_agreement(&peer->dialler);
   if ((outcome == SV_DIAL_PROVED || outcome == SV_DIAL_ACCEPTED) &&
@@ -74,6 +76,11 @@ static bool take_message(const Arrival *arrival, SvReader *message) {
     return take_exchange_message(peer, type, message, arrival->now);
   if (type == SV_MESSAGE_CHALLENGE || type == SV_MESSAGE_PROOF)
     return take_nonce(arrival, type, sv_read_bytes(message, SV_NONCE_SIZE));
+  if (type == SV_MESSAGE_BEACON)
+    return sv_beacons_take(peer->session, arrival->from, message, arrival->now);
+  /* A caller that has not been answered is not told where this end is. */
+  if (type == SV_MESSAGE_ADDRESSES)
+    return !peer->streams.held && sv_punching_take(peer->session, message, arrival->now);
   if (type == SV_MESSAGE_BYE) {
     peer->left_at = MIN(peer->left_at, arrival->now);
     peer->left_for = sv_read8(message);

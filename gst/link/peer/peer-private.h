@@ -39,6 +39,8 @@ struct SvPeer {
 SvPeer *sv_peer_new(SvLocal *local);
 void sv_peer_free(SvPeer *peer);
 SvTime sv_peer_tick(SvPeer *peer, SvTime now);
+/* Those at the relay, or the others. */
+void sv_peer_replace_targets(SvPeer *peer, bool relayed, const SvRoute *routes, int count);
 
 /* media.c */
 bool sv_peer_take_media(SvPeer *peer, const uint8_t *data, size_t size, SvArrival arrival);

@@ -43,11 +43,28 @@ void *sv_peer_user(const SvPeer *peer) {
   return peer->user;
 }
 
+int sv_peer_list_paths(const SvPeer *peer, SvPathStatus list[SV_MOST_LISTED_PATHS]) {
+  return peer->session ? sv_session_list_paths(peer->session, list) : 0;
+}
+
+void sv_peer_replace_targets(SvPeer *peer, bool relayed, const SvRoute *routes, int count) {
+  SvTargets *targets = &peer->local->targets;
+  int kept = 0;
+  for (int i = 0; i < targets->count; i++)
+    if (sv_address_is_relayed(&targets->routes[i].remote) != relayed)
+      targets->routes[kept++] = targets->routes[i];
+  for (int i = 0; i < count && kept < SV_MAX_TARGETS; i++)
+    targets->routes[kept++] = routes[i];
+  targets->count = kept;
+  sv_dialler_set_targets(&peer->dialler, targets->routes, targets->count);
+  sv_alarm_ring(&peer->alarm);
+}
+
 void sv_peer_set_targets(SvPeer *peer, const SvRoute *routes, int count, SvTime now) {
   if (peer->broadcaster && count > 0)
     sv_broadcaster_set_group(peer->broadcaster, routes, now);
   else
-    sv_dialler_set_targets(&peer->dialler, routes, count);
+    sv_peer_replace_targets(peer, false, routes, count);
   sv_alarm_ring(&peer->alarm);
 }
 
@@ -98,6 +115,10 @@ static SvTime run_link(SvPeer *peer, SvTime now) {
     sv_session_tick(peer->session, now);
   if (peer->session)
     next = sv_peer_watch(peer, now);
+  if (peer->accepted) {
+    next = sv_earlier(next, sv_beacons_tick(peer->session, now));
+    next = sv_earlier(next, sv_punching_tick(peer->session, now));
+  }
   if (peer->exchange)
     next = sv_earlier(next, run_exchange(peer, now));
   if (peer->session && !sv_exchange_holds_back_media(peer->exchange))

@@ -7,6 +7,8 @@
 #include "link/stream/sender.h"
 
 const SvLinkStatus *sv_peer_status(const SvPeer *peer);
+/* Returns how many. A link that has only one way lists none. */
+int sv_peer_list_paths(const SvPeer *peer, SvPathStatus list[SV_MOST_LISTED_PATHS]);
 /* For its owner. It starts as NULL. */
 void sv_peer_set_user(SvPeer *peer, void *user);
 void *sv_peer_user(const SvPeer *peer);

@@ -211,7 +211,11 @@ SvTime sv_peer_watch(SvPeer *peer, SvTime now) {
     sv_peer_end_link(peer, "the peer has been silent for too long", now);
     return SV_NEVER;
   }
-  SvTime interrupted = heard + limit * 5 / 2;
+  /* A caller may send nothing until it has the verdict. */
+  SvTime awaited =
+      peer->session->started + MIN(peer->session->paths.first_round_trip, SV_MAX_ROUND_TRIP);
+  SvTime interrupted =
+      (peer->session->window.next > 0 ? heard : MAX(heard, awaited)) + limit * 5 / 2;
   if (*state == SV_LINK_SECURED && now >= interrupted && peer->left_at == SV_NEVER &&
       !sv_streams_have_ended(&peer->streams)) {
     *state = SV_LINK_INTERRUPTED;

@@ -1,1 +1,1 @@
-logic_sources += files('cells.c', 'session.c')
+logic_sources += files('beacons.c', 'cells.c', 'punching.c', 'session.c', 'tidings.c')

@@ -11,6 +11,8 @@ typedef enum {
   SV_MESSAGE_CHALLENGE = 3,
   SV_MESSAGE_PROOF = 4,
   SV_MESSAGE_CELL = 5,
+  SV_MESSAGE_BEACON = 6,
+  SV_MESSAGE_ADDRESSES = 7,
   /* From the sender of a stream, whose number comes next */
   SV_MESSAGE_OFFER = 0x10,
   SV_MESSAGE_INSTALL = 0x11,

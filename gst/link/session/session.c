@@ -37,6 +37,7 @@ SvSession *sv_session_new(SvLocal *local, SvNotifier *notifier, const SvAgreemen
                          .last_sent = SV_LONG_AGO,
                          .next_cell = now};
   sv_paths_init(&session->paths, &agreement->route, agreement->initiator, agreement->round_trip);
+  sv_punching_init(&session->punching);
   sv_expand(session->link_key, SV_KEY_SIZE, agreement->master, "link key", NULL, 0);
   memcpy(session->id, agreement->session_id, sizeof session->id);
   start_direction(session, agreement->master, true);
@@ -50,6 +51,7 @@ void sv_session_free(SvSession *session) {
   sv_control_key_clear(&session->opening_key);
   sv_cell_packer_clear(&session->packer);
   sv_cell_unpacker_clear(&session->unpacker);
+  sv_paths_clear(&session->paths);
   sv_vault_free(session);
 }
 
@@ -68,12 +70,39 @@ void sv_session_mix(SvSession *session, const uint8_t secret[SV_KEY_SIZE], SvTim
   session->started = now;
 }
 
-static void send_to(SvSession *session, const SvRoute *to, const SvMessage *message) {
+static void seal(SvSession *session, const SvMessage *message, SvWriter *out) {
+  sv_control_seal(&session->sealing_key, session->counter++, message->bytes, message->out.size,
+                  out);
+}
+
+SvDatagram *sv_session_send_by(SvSession *session, const SvRoute *to, const SvMessage *message) {
+  SvDatagram *datagram =
+      sv_outbox_add_datagram(&session->local->outbox, to, message->out.size + SV_CONTROL_OVERHEAD);
+  SvWriter out = sv_writer(datagram->data, datagram->size);
+  int path = sv_paths_find(&session->paths, to);
+  seal(session, message, &out);
+  if (path >= 0)
+    session->paths.all[path].sent++;
+  return datagram;
+}
+
+/* The same bytes go by each, so that the peer knows them for copies. */
+static void spread(SvSession *session, const uint8_t *data, size_t size, int traffic_class) {
+  SV_FOR_EACH_PATH (path, &session->paths) {
+    if (!path->carries)
+      continue;
+    SvDatagram *datagram = sv_outbox_add_datagram(&session->local->outbox, &path->route, size);
+    memcpy(datagram->data, data, size);
+    datagram->traffic_class = traffic_class;
+    path->sent++;
+  }
+}
+
+static void seal_and_spread(SvSession *session, const SvMessage *message) {
   uint8_t bytes[SV_MAX_CONTROL];
   SvWriter out = sv_writer(bytes, sizeof bytes);
-  sv_control_seal(&session->sealing_key, session->counter++, message->bytes, message->out.size,
-                  &out);
-  sv_outbox_send(&session->local->outbox, to, &out);
+  seal(session, message, &out);
+  spread(session, bytes, out.size, -1);
 }
 
 void sv_session_send(SvSession *session, const SvMessage *message, SvTime now) {
@@ -82,20 +111,17 @@ void sv_session_send(SvSession *session, const SvMessage *message, SvTime now) {
     sv_cell_packer_add(&session->packer, SV_LANE_CONTROL, message->bytes, message->out.size);
     return;
   }
-  send_to(session, sv_paths_route(&session->paths), message);
+  seal_and_spread(session, message);
   session->last_sent = now;
 }
 
 bool sv_session_send_media(SvSession *session, const uint8_t *data, size_t size, int traffic_class,
                            SvTime now) {
   SvLocal *local = session->local;
-  const SvRoute *route = sv_paths_route(&session->paths);
-  if (!route)
+  if (session->paths.count == 0)
     return false;
   if (!local->settings.masquerade) {
-    SvDatagram *datagram = sv_outbox_add_datagram(&local->outbox, route, size);
-    memcpy(datagram->data, data, size);
-    datagram->traffic_class = traffic_class;
+    spread(session, data, size, traffic_class);
     return true;
   }
   if (sv_cell_packer_add(&session->packer, SV_LANE_MEDIA, data, size))
@@ -118,7 +144,7 @@ const uint8_t *sv_session_bundle_key(const SvSession *session, bool sending) {
 static void send_cell(SvSession *session) {
   SvMessage cell;
   sv_cell_packer_fill(&session->packer, sv_message_start(&cell, SV_MESSAGE_CELL, -1));
-  send_to(session, sv_paths_route(&session->paths), &cell);
+  seal_and_spread(session, &cell);
 }
 
 SvTime sv_session_tick(SvSession *session, SvTime now) {
@@ -155,12 +181,12 @@ static void send_nonce(SvSession *session, SvMessageType type, const SvRoute *to
                        const uint8_t *nonce) {
   SvMessage message;
   sv_write_bytes(sv_message_start(&message, type, -1), nonce, SV_NONCE_SIZE);
-  send_to(session, to, &message);
+  sv_session_send_by(session, to, &message);
 }
 
 bool sv_session_may_open(const SvSession *session, const uint8_t *datagram, size_t size) {
   return size > SV_CONTROL_OVERHEAD &&
-         sv_get64(datagram + 1) - session->window.next < NEAR_COUNTERS;
+         sv_get64(datagram + 1) - session->window.next + NEAR_COUNTERS < 2 * NEAR_COUNTERS;
 }
 
 size_t sv_session_open(SvSession *session, const SvRoute *from, const uint8_t *datagram,
@@ -173,6 +199,8 @@ size_t sv_session_open(SvSession *session, const SvRoute *from, const uint8_t *d
   *newest = counter >= session->window.next;
   size -= SV_CONTROL_OVERHEAD;
   sv_replay_mark(&session->window, counter);
+  if (sv_paths_have_beacons(&session->paths) || message[0] == SV_MESSAGE_BEACON)
+    return size;
   /* A challenge is never larger than what earned it. */
   if (!*newest || sv_paths_hear(&session->paths, from) || size <= SV_NONCE_SIZE ||
       message[0] == SV_MESSAGE_PROOF || message[0] == SV_MESSAGE_CHALLENGE)

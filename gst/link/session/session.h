@@ -4,10 +4,12 @@
 #include "link/handshake/handshake.h"
 #include "link/path/paths.h"
 #include "link/repair/bundle.h"
+#include "link/session/beacons.h"
 #include "link/session/cells.h"
 #include "link/session/message.h"
+#include "link/session/punching.h"
 
-typedef struct {
+struct SvSession {
   SvLocal *local;
   SvNotifier *notifier;
   bool initiator;
@@ -15,6 +17,8 @@ typedef struct {
   SvGreeting greeting;
   SvIdentity peer;
   SvPaths paths;
+  SvBeacons beacons;
+  SvPunching punching;
   SvTime started; /* when its streams could start */
   SvTime last_sent;
 
@@ -31,7 +35,7 @@ typedef struct {
   SvCellPacker packer;
   SvCellUnpacker unpacker;
   SvTime next_cell;
-} SvSession;
+};
 
 SvSession *sv_session_new(SvLocal *local, SvNotifier *notifier, const SvAgreement *agreement,
                           SvTime now);
@@ -39,7 +43,10 @@ void sv_session_free(SvSession *session);
 /* Makes the link key and every media key depend on `secret`. No stream may have started. */
 void sv_session_mix(SvSession *session, const uint8_t secret[SV_KEY_SIZE], SvTime now);
 
+/* By every path that carries, as is media. */
 void sv_session_send(SvSession *session, const SvMessage *message, SvTime now);
+/* By one route, and never in a cell. Returns the datagram in the outbox. */
+SvDatagram *sv_session_send_by(SvSession *session, const SvRoute *to, const SvMessage *message);
 /* A sealed packet. False if it has nowhere to go, or the masquerade has no room for it. */
 bool sv_session_send_media(SvSession *session, const uint8_t *data, size_t size, int traffic_class,
                            SvTime now);
@@ -50,7 +57,7 @@ const uint8_t *sv_session_bundle_key(const SvSession *session, bool sending);
 SvTime sv_session_tick(SvSession *session, SvTime now);
 void sv_session_say_bye(SvSession *session, SvCause cause, SvTime now);
 
-/* A cheap guess whether a control datagram is this session's next. */
+/* A cheap guess whether a control datagram is one of this session's latest. */
 bool sv_session_may_open(const SvSession *session, const uint8_t *datagram, size_t size);
 /* The size of the message, or 0. Only the `newest` shows that its sender is still there. One that
  * comes by a new route earns a challenge. */

@@ -39,6 +39,8 @@ static void add_sample(GString *text, const SvMetric *metric, const GstStructure
   if (field != metric->field) {
     add_label(labels, "peer_name", gst_structure_get_string(object, "peer_name"));
     add_label(labels, "peer", gst_structure_get_string(object, "peer"));
+    add_label(labels, "interface", gst_structure_get_string(object, "interface"));
+    add_label(labels, "path", gst_structure_get_string(object, "path"));
   }
   if (G_VALUE_HOLDS_STRING(value))
     add_label(labels, field, g_value_get_string(value));

@@ -17,5 +17,5 @@ typedef struct {
 extern const SvOutputKind sv_metrics_output;
 
 /* `metrics` ends with {0}. Every sample has the label `service`, so that several files can be
- * collected together. An array's item also has its "peer_name" and "peer" as labels. */
+ * collected together. An array's item also has as labels the fields that tell which it is. */
 char *sv_metrics_of(const GstStructure *status, const SvMetric *metrics, const char *service);

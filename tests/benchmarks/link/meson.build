@@ -3,4 +3,5 @@ benchmarks += [
   ['link/bottlenecks.c'] + trial,
   ['link/calls.c'],
   ['link/lossy-call.c'] + trial,
+  ['link/relay.c'],
 ]

@@ -8,6 +8,7 @@ void sim_tell_call(SimWorld *world, SvTime length);
 void sim_tell_line(SimWorld *world, SvTime length);
 void sim_tell_hub(SimWorld *world, SvTime length);
 void sim_tell_broadcast(SimWorld *world, SvTime length);
+void sim_tell_ways(SimWorld *world, SvTime length);
 
 /* By the seed, one of the keyings that can tell a stranger from a friend. */
 const SvKeying *sim_closed_keying(const SimWorld *world);

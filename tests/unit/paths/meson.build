@@ -1,3 +1,7 @@
 unit_tests += [
+  ['paths/long.c'],
   ['paths/peers.c'],
+  ['paths/relay.c'],
+  ['paths/relayed.c'],
+  ['paths/several.c'],
 ]

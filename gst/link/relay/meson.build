@@ -1,0 +1,1 @@
+logic_sources += files('client.c', 'members.c', 'server.c', 'wire.c')

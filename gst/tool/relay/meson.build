@@ -1,0 +1,2 @@
+tool_sources += files('port.c', 'relay.c')
+tool_commands += 'relay'
