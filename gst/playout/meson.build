@@ -4,6 +4,7 @@ logic_sources += files(
   'estimators/auto.c', 'estimators/boat.c', 'estimators/fixed.c', 'estimators/moon.c',
   'estimators/ramjee.c', 'estimators/spike.c',
   'mix/feeds.c', 'mix/gate.c', 'mix/limiter.c', 'mix/mixer.c', 'mix/reader.c', 'mix/talker.c',
+  'mix/treble.c',
   'voice/conceal.c', 'voice/doze.c', 'voice/glide.c', 'voice/recent.c',
   'voice/pace.c', 'voice/pitch.c', 'voice/source.c', 'voice/track.c',
   'voice/voice.c')

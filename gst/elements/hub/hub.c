@@ -60,10 +60,19 @@ static void give_mix(GstElement *element, const float *frame, SvTime start) {
 
 static gboolean open_hub(GstSecureHub *self) {
   g_autoptr(GError) error = NULL;
-  if (!self->pads.missing)
+  GST_OBJECT_LOCK(self);
+  SvPlayoutSettings playout = self->settings.playout;
+  GST_OBJECT_UNLOCK(self);
+  if (self->pads.missing) {
+    sv_set_missing_element(&error, self->pads.missing);
+    GST_ELEMENT_ERROR(self, CORE, MISSING_PLUGIN, ("%s", error->message), (NULL));
+    return FALSE;
+  }
+  if (playout.min_delay <= playout.max_delay)
     return sv_station_open(&self->station);
-  sv_set_missing_element(&error, self->pads.missing);
-  GST_ELEMENT_ERROR(self, CORE, MISSING_PLUGIN, ("%s", error->message), (NULL));
+  GST_ELEMENT_ERROR(self, RESOURCE, SETTINGS,
+                    ("min-delay is more than max-delay. Lower the one or raise the other."),
+                    (NULL));
   return FALSE;
 }
 
@@ -75,7 +84,7 @@ static void start(GstSecureHub *self) {
   const char *weakness = sv_suite_weakness(&settings.suite);
   if (weakness)
     GST_ELEMENT_WARNING(self, RESOURCE, SETTINGS, ("%s", weakness), (NULL));
-  sv_hub_pads_start(&self->pads, input_channel);
+  sv_hub_pads_start(&self->pads, input_channel, settings.playout.min_delay);
   sv_party_start(&self->party, &settings);
   sv_station_start(&self->station);
 }
@@ -241,8 +250,10 @@ static void install_properties(GObjectClass *klass) {
   sv_borrow_properties(klass, type_of("boatenc"), PROP_SUITE, "suite");
   g_object_class_install_property(
       klass, PROP_PLAYOUT,
-      g_param_spec_uint("min-delay", NULL, "The least time that a caller's packets are held, in ms",
-                        0, most_ms, playout.min_delay / SV_MS, at_start));
+      g_param_spec_uint(
+          "min-delay", NULL,
+          "The least time that sound is held, on its way in and before the source pad, in ms", 0,
+          most_ms, playout.min_delay / SV_MS, at_start));
   g_object_class_install_property(
       klass, PROP_PLAYOUT + 1,
       g_param_spec_uint("max-delay", NULL, "The most of a caller's audio that is held, in ms", 1,

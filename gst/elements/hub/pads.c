@@ -9,6 +9,8 @@
 #define FORMAT                                                                                     \
   "audio/x-raw, format=" GST_AUDIO_NE(S16) ", channels=1, rate=" G_STRINGIFY(SV_MIX_RATE)
 
+#define LONGEST_HICCUP (100 * SV_MS)
+
 /* An application's search by name looks inside bins, so the names keep clear of likely ones. */
 static const struct {
   const char *factory, *name;
@@ -52,12 +54,26 @@ static void on_handoff(GstElement *tap G_GNUC_UNUSED, GstBuffer *buffer, GstPad 
   gst_buffer_unmap(buffer, &map);
 }
 
+/* A file goes on from where it was held up, or all that is overdue would come in one burst. */
+static gint64 pace_offset(SvHubPads *self, const GstBuffer *buffer) {
+  const SvInputTiming *timing = sv_call_input_timing(SV_CALL_INPUT(self->parts[SV_HUB_IN]));
+  GstClockTime now = gst_element_get_current_running_time(self->parts[SV_HUB_IN_PACE]);
+  if (timing->kind != SV_INPUT_FILE)
+    return -(gint64)timing->advance;
+  g_mutex_lock(&self->lock);
+  gboolean playing = self->playing;
+  g_mutex_unlock(&self->lock);
+  gint64 late = GST_CLOCK_DIFF(GST_BUFFER_PTS(buffer), now);
+  if (playing && GST_CLOCK_TIME_IS_VALID(now) && ABS(late - self->held_up) > LONGEST_HICCUP)
+    self->held_up = MAX(late, 0);
+  return self->held_up;
+}
+
 static GstPadProbeReturn before_pacing(GstPad *pad G_GNUC_UNUSED, GstPadProbeInfo *info,
                                        gpointer data) {
   SvHubPads *self = data;
   if (GST_IS_BUFFER(info->data)) {
-    const SvInputTiming *timing = sv_call_input_timing(SV_CALL_INPUT(self->parts[SV_HUB_IN]));
-    g_object_set(self->parts[SV_HUB_IN_PACE], "ts-offset", -(gint64)timing->advance, NULL);
+    g_object_set(self->parts[SV_HUB_IN_PACE], "ts-offset", pace_offset(self, info->data), NULL);
   } else if (GST_EVENT_TYPE(info->data) == GST_EVENT_EOS) {
     sv_party_take_local(self->party, NULL, 0);
     return GST_PAD_PROBE_DROP;
@@ -145,13 +161,16 @@ void sv_hub_pads_clear(SvHubPads *self) {
   g_mutex_clear(&self->lock);
 }
 
-void sv_hub_pads_start(SvHubPads *self, guint input_channel) {
+void sv_hub_pads_start(SvHubPads *self, guint input_channel, SvTime min_delay) {
+  g_object_set(self->parts[SV_HUB_PLAYOUT], "min-delay", (guint)(min_delay / SV_MS), "max-delay",
+               (guint)(SV_MAX_PLAYOUT_DELAY / SV_MS), NULL);
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
   g_atomic_int_set(&self->over, FALSE);
   sv_call_input_configure(SV_CALL_INPUT(self->parts[SV_HUB_IN]), input_channel, 1, &self->over);
   gst_pad_set_active(self->feeder, FALSE);
   gst_pad_set_active(self->feeder, TRUE);
   self->introduced = FALSE;
+  self->held_up = 0;
 }
 
 void sv_hub_pads_set_playing(SvHubPads *self, gboolean playing) {

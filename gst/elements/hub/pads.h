@@ -28,6 +28,7 @@ typedef struct {
   /* The input thread's. */
   guint16 in_sequence;
   guint32 in_timestamp;
+  gint64 held_up;
 
   GMutex lock; /* held while the mix is pushed */
   GstPad *feeder;
@@ -38,7 +39,7 @@ typedef struct {
 void sv_hub_pads_init(SvHubPads *pads, GstBin *hub, SvParty *party);
 void sv_hub_pads_clear(SvHubPads *pads);
 
-void sv_hub_pads_start(SvHubPads *pads, guint input_channel);
+void sv_hub_pads_start(SvHubPads *pads, guint input_channel, SvTime min_delay);
 /* After the children have started to play, and before they pause. */
 void sv_hub_pads_set_playing(SvHubPads *pads, gboolean playing);
 /* For the application's EOS. The end of the input ends nothing. */

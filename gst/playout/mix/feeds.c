@@ -15,7 +15,12 @@ static const struct {
 /* Packets of every length end together at each multiple of COMMON_FRAMES. */
 enum { MOST_FRAMES = 3, COMMON_FRAMES = 6 };
 enum { PAUSE_FRAMES = 3, SETTLING_FRAMES = 5, PATIENCE_FRAMES = 150 };
-enum { COMPLEXITY = 3, STATED_LOSS = 10, LEAST_GENERAL_BITRATE = 32000 };
+enum { STATED_LOSS = 10, LEAST_MUSIC_BITRATE = 64000 };
+/* Of 10. At 4 an encoder takes twice the CPU, for 0.02 more of PESQ. */
+enum { COMPLEXITY = 1 };
+/* Opus's music layer costs a third of its speech layer, and in a crowd nobody hears the difference.
+ */
+enum { CROWD_FROM = 12, CROWD_TO = 6, LEAST_CROWD_BITRATE = 32000 };
 static const float PAUSE_POWER = 1e-5F;
 
 struct SvFeed {
@@ -37,6 +42,11 @@ static unsigned bitrate_of(const SvFeeds *feeds, int step) {
   return MIN(steps[step].bitrate, feeds->bitrate);
 }
 
+void sv_feeds_init(SvFeeds *feeds, unsigned bitrate) {
+  *feeds = (SvFeeds){.bitrate = bitrate};
+  sv_treble_init(&feeds->treble);
+}
+
 unsigned sv_feeds_wire_rate(const SvFeeds *feeds, int step) {
   return bitrate_of(feeds, step) +
          (unsigned)(SV_FEED_OVERHEAD * 8 * SV_SECOND / (steps[step].frames * SV_MIX_FRAME));
@@ -54,9 +64,7 @@ static void tune(const SvFeeds *feeds, SvFeed *feed, const SvEar *ear) {
   feed->step = ear->step;
   feed->lossy = ear->lossy;
   feed->bitrate = bitrate_of(feeds, ear->step);
-  bool speech = ear->lossy || feed->bitrate < LEAST_GENERAL_BITRATE;
   opus_encoder_ctl(opus, OPUS_SET_BITRATE((int)feed->bitrate));
-  opus_encoder_ctl(opus, OPUS_SET_SIGNAL(speech ? OPUS_SIGNAL_VOICE : OPUS_SIGNAL_MUSIC));
   opus_encoder_ctl(opus, OPUS_SET_INBAND_FEC(ear->lossy));
   opus_encoder_ctl(opus, OPUS_SET_PACKET_LOSS_PERC(ear->lossy ? STATED_LOSS : 0));
 }
@@ -114,6 +122,8 @@ void sv_feeds_start_frame(SvFeeds *feeds, const float mix[SV_MIX_LENGTH]) {
   float energy = 0;
   for (int i = 0; i < SV_MIX_LENGTH; i++)
     energy += mix[i] * mix[i];
+  feeds->has_treble = sv_treble_hear(&feeds->treble, mix, energy / SV_MIX_LENGTH);
+  feeds->crowded = feeds->count > (feeds->crowded ? CROWD_TO : CROWD_FROM);
   feeds->quiet_frames =
       energy < PAUSE_POWER * SV_MIX_LENGTH ? MIN(feeds->quiet_frames + 1, PAUSE_FRAMES) : 0;
   feeds->frame++;
@@ -155,12 +165,23 @@ void sv_feeds_seat(SvFeeds *feeds, SvEar *ear, bool differs) {
     share(feeds, ear);
 }
 
+static void suit_the_moment(const SvFeeds *feeds, SvFeed *feed) {
+  OpusEncoder *opus = (OpusEncoder *)feed->opus;
+  bool music =
+      !feed->lossy && feed->bitrate >= (feeds->crowded ? LEAST_CROWD_BITRATE : LEAST_MUSIC_BITRATE);
+  opus_encoder_ctl(opus, OPUS_SET_SIGNAL(music ? OPUS_SIGNAL_MUSIC : OPUS_SIGNAL_VOICE));
+  opus_encoder_ctl(opus,
+                   OPUS_SET_MAX_BANDWIDTH(music || feeds->has_treble ? OPUS_BANDWIDTH_FULLBAND
+                                                                     : OPUS_BANDWIDTH_WIDEBAND));
+}
+
 static void encode(const SvFeeds *feeds, SvFeed *feed, const float *mix) {
   int frames = steps[feed->step].frames, place = (int)(feeds->frame % frames);
   memcpy(feed->sound + (size_t)place * SV_MIX_LENGTH, mix, SV_MIX_LENGTH * sizeof *mix);
   feed->size = 0;
   if (place < frames - 1)
     return;
+  suit_the_moment(feeds, feed);
   int size = opus_encode_float((OpusEncoder *)feed->opus, feed->sound, frames * SV_MIX_LENGTH,
                                feed->packet, sizeof feed->packet);
   feed->size = MAX(size, 0);

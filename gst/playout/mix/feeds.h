@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "playout/mix/frame.h"
+#include "playout/mix/treble.h"
 
 #define SV_FEED_STEPS 12
 #define SV_FEED_OVERHEAD 60 /* bytes of IP, UDP, cipher and RTP in each packet */
@@ -30,6 +30,8 @@ typedef struct {
   uint64_t frame; /* counts them */
   unsigned count; /* of feeds */
   int quiet_frames;
+  SvTreble treble;
+  bool has_treble, crowded;
 } SvFeeds;
 
 typedef struct {
@@ -38,6 +40,8 @@ typedef struct {
   uint32_t timestamp;     /* on an RTP clock of 48 kHz, which all ears share */
   unsigned bitrate;
 } SvFeedPacket;
+
+void sv_feeds_init(SvFeeds *feeds, unsigned bitrate);
 
 /* The bit/s that a step takes on the wire, and the best step that takes at most `wire_rate`. */
 unsigned sv_feeds_wire_rate(const SvFeeds *feeds, int step);

@@ -17,10 +17,10 @@ static void free_seat(SvMixer *self, SvSeat *seat) {
 SvMixer *sv_mixer_new(const SvPlayoutSettings *playout, unsigned bitrate) {
   SvMixer *self = g_new(SvMixer, 1);
   *self = (SvMixer){.playout = *playout,
-                    .feeds.bitrate = bitrate,
                     .limiter = SV_LIMITER_INIT,
                     .seats = g_ptr_array_new(),
                     .chosen = g_ptr_array_new()};
+  sv_feeds_init(&self->feeds, bitrate);
   return self;
 }
 

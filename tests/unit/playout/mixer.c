@@ -190,6 +190,19 @@ static void a_broken_caller_harms_only_itself(void) {
   assert_near(power_db(listener->heard, 10000), -20, 0.5);
 }
 
+static void treble_passes_whenever_it_comes(void) {
+  g_autoptr(Room) room = room_new();
+  Member *listener = room_add_listener(room), *whistler = room_add(room);
+  humming(room_add(room), 300, -20);
+  room_run(room, 1000);
+  g_assert_cmpint(opus_packet_get_bandwidth(sv_ear_packet(&listener->seat->ear).payload), ==,
+                  OPUS_BANDWIDTH_WIDEBAND);
+  humming(whistler, 12000, -30);
+  room_run(room, 300);
+  assert_near(pitch_db(listener->heard, 200, 12000), -30, 4);
+  assert_near(pitch_db(listener->heard, 200, 300), -20, 1);
+}
+
 static void in_a_crowd_the_loudest_are_mixed(void) {
   g_autoptr(Room) room = room_new();
   Member *listener = room_add_listener(room);
@@ -292,6 +305,7 @@ int main(int argc, char **argv) {
   ADD(coming_and_going_does_not_click);
   ADD(the_barred_are_never_heard_and_gain_is_heeded);
   ADD(a_broken_caller_harms_only_itself);
+  ADD(treble_passes_whenever_it_comes);
   ADD(in_a_crowd_the_loudest_are_mixed);
   ADD(every_step_of_rate_carries_the_mix);
   ADD_BOTH(changing_encoders_is_not_heard, "with_pauses", "without");
