@@ -5,6 +5,7 @@ tool_sources = files('command.c', 'json.c', 'keygen.c', 'main.c', 'plot.c', 'pub
 tool_commands = ['keygen', 'pubkey']
 subdir('call')
 subdir('relay')
+subdir('hub')
 subdir('sound')
 subdir('service')
 subdir('replay')

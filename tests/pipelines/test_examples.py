@@ -54,7 +54,8 @@ def converse(end, heard):
 
 
 def test_every_example_is_listed_and_run():
-    tests, index = open(__file__).read(), (EXAMPLES / "README.md").read_text()
+    tests = "".join(path.read_text() for path in (ROOT / "tests/pipelines").glob("test_*.py"))
+    index = (EXAMPLES / "README.md").read_text()
     for path in EXAMPLES.iterdir():
         if path.is_file() and not path.name.startswith(("README", "demo", ".")):
             assert f'"{path.name}"' in tests and f"({path.name})" in index

@@ -192,6 +192,9 @@ gboolean sv_element_options_apply(const SvElementOptions *self, GstElement *elem
       return FALSE;
   if (is_given(self, "port") || is_given(self, "peer") || is_given(self, "listen-as"))
     return TRUE;
-  sv_complain("give --port PORT at the end that listens, and --peer HOST:PORT at the other.");
+  if (find(self, "peer"))
+    sv_complain("give --port PORT at the end that listens, and --peer HOST:PORT at the other.");
+  else
+    sv_complain("give --port PORT, the UDP port that callers dial.");
   return FALSE;
 }

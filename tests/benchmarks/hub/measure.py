@@ -131,7 +131,9 @@ def restart(_: list[Path], _seconds: int) -> None:
         began, count = time.monotonic(), len(crowd.find_all("all hear"))
         hub = start_hub()
         crowd.wait_for("all hear", count + 1)
-        print(f"200 callers hear a hub that was {how} {time.monotonic() - began:.1f} s after its start")
+        print(
+            f"200 callers hear a hub that was {how} {time.monotonic() - began:.1f} s after its start"
+        )
     crowd.kill()
     hub.kill()
 
@@ -178,7 +180,7 @@ def main() -> None:
         os.chdir(folder)
         subprocess.run([TOOL, "keygen", "call.key"], check=True, capture_output=True)
         raw = ["-r", "48000", "-c", "1", "-b", "16", "-e", "signed", "speech.raw"]
-        subprocess.run(["sox", *speech, *raw], check=True)
+        subprocess.run(["sox", "-V1", *speech, *raw], check=True)
         measures[arguments.measure](speech, arguments.seconds)
 
 

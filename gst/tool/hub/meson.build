@@ -1,0 +1,2 @@
+tool_sources += files('hub.c', 'status.c')
+tool_commands += 'hub'
