@@ -14,8 +14,8 @@ BUILD = Path(os.environ.get("SECUREVOICE_BUILD", ROOT / "build")).resolve()
 CALL = {
     "counter stands still": (
         "link/stream/sender.c",
-        "sender->counter++;",
-        "sender->counter += index % 7 != 6;",
+        "sender->counter++,",
+        "sender->counter += serial % 7 != 6,",
         "key and nonce pair was used twice",
     ),
     "no replay window": (

@@ -21,6 +21,11 @@ static void begin(SvSession *session, SvTime now) {
   SvTime beat = MAX(local->settings.heartbeat_interval, session->greeting.heartbeat_interval);
   sv_paths_begin_beacons(&session->paths, MAX(beat, SV_USUAL_HEARTBEAT_MS * SV_MS),
                          local->settings.multipath == SV_FAILOVER, local->random, now);
+  SvRoute *first = &session->paths.all[0].route;
+  for (int i = 0; session->initiator && i < local->targets.count; i++)
+    if (sv_address_equal(&local->targets.routes[i].remote, &first->remote) &&
+        local->targets.routes[i].uplink == first->uplink)
+      first->slot = local->targets.routes[i].slot;
   session->beacons = (SvBeacons){
       .replies = sv_budget(SV_BEACON_REPLIES_PER_SECOND, SV_SECOND / SV_BEACON_REPLIES_PER_SECOND),
       .searching_since = SV_NEVER,

@@ -92,6 +92,24 @@ static void starts_on_any_and_takes_up_the_rest(void) {
   }
 }
 
+static bool lose_verdicts(void *unused G_GNUC_UNUSED, const SimDatagram *datagram) {
+  return datagram->data[0] != SV_DATAGRAM_VERDICT;
+}
+
+static void either_may_answer_first_and_lose_its_verdict(void) {
+  for (int slow = 0; slow < 2; slow++) {
+    g_auto(Pair) pair = two_uplinks(SV_DUPLICATE);
+    pair.caller->uplinks[slow].delay = 30 * SV_MS;
+    set_filter(pair.world, lose_verdicts, NULL);
+    pair.caller->second_peer = sim_add_address(pair.listener);
+    pair.listener->uplinks[slow].delay = 5 * SV_MS;
+    pair_settle(&pair);
+    g_assert_cmpint(count_paths(pair.listener, SV_PATH_ACTIVE), ==, 4);
+    SV_FOR_EACH_PATH (path, &pair.caller->line->session->paths)
+      g_assert_cmpint(sv_slot_near(path->route.slot), ==, path->route.uplink);
+  }
+}
+
 static void two_addresses_of_the_listener(void) {
   for (int dying = 0; dying < 2; dying++) {
     g_auto(Pair) pair = pair_new(KEY_FILE);
@@ -283,6 +301,7 @@ int main(int argc, char **argv) {
   ADD(a_slow_path_adds_no_delay);
   ADD(each_shows_its_own_loss);
   ADD(starts_on_any_and_takes_up_the_rest);
+  ADD(either_may_answer_first_and_lose_its_verdict);
   ADD(two_addresses_of_the_listener);
   ADD(a_path_that_moves_keeps_its_place);
   ADD(an_outage_of_all_is_no_path_s_fault);
