@@ -41,21 +41,22 @@ bool sv_kem_decapsulate(uint8_t secret[SV_KEY_SIZE],
 
 #else
 
-#pragma GCC diagnostic ignored "-Wunused-parameter"
-
-bool sv_kem_generate(uint8_t key[SV_KEM_KEY_SIZE], SvKemSecretKey *secret_key,
-                     const SvRandom *random) {
+bool sv_kem_generate(uint8_t key[SV_KEM_KEY_SIZE] G_GNUC_UNUSED,
+                     SvKemSecretKey *secret_key G_GNUC_UNUSED,
+                     const SvRandom *random G_GNUC_UNUSED) {
   return false;
 }
 
-bool sv_kem_encapsulate(uint8_t ciphertext[SV_KEM_CIPHERTEXT_SIZE], uint8_t secret[SV_KEY_SIZE],
-                        const uint8_t key[SV_KEM_KEY_SIZE], const SvRandom *random) {
+bool sv_kem_encapsulate(uint8_t ciphertext[SV_KEM_CIPHERTEXT_SIZE] G_GNUC_UNUSED,
+                        uint8_t secret[SV_KEY_SIZE] G_GNUC_UNUSED,
+                        const uint8_t key[SV_KEM_KEY_SIZE] G_GNUC_UNUSED,
+                        const SvRandom *random G_GNUC_UNUSED) {
   return false;
 }
 
-bool sv_kem_decapsulate(uint8_t secret[SV_KEY_SIZE],
-                        const uint8_t ciphertext[SV_KEM_CIPHERTEXT_SIZE],
-                        const SvKemSecretKey *secret_key) {
+bool sv_kem_decapsulate(uint8_t secret[SV_KEY_SIZE] G_GNUC_UNUSED,
+                        const uint8_t ciphertext[SV_KEM_CIPHERTEXT_SIZE] G_GNUC_UNUSED,
+                        const SvKemSecretKey *secret_key G_GNUC_UNUSED) {
   return false;
 }
 
