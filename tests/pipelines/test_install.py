@@ -104,6 +104,26 @@ class TestInstalled:
         needs = run("dpkg-deb", "--field", installed / "package.deb", "Depends")
         assert all(name in needs for name in ("libsodium", "libspandsp", "plugins-good"))
 
+    def test_the_package_installs_runs_a_hub_as_a_service_and_is_purged(self, installed, machine):
+        machine.share(installed)
+        machine.run(f"dpkg --install {installed}/package.deb")
+        machine.run("test -s /usr/share/bash-completion/completions/securevoice")
+        machine.run("zgrep -q hub /usr/share/man/man1/securevoice.1.gz")
+        machine.run(
+            "cd /etc/securevoice && securevoice keygen crew.key && chown securevoice crew.key && "
+            r"printf 'port = 5004\nkey-file = /etc/securevoice/crew.key\n' > crew.conf"
+        )
+        machine.start_unit("securevoice-hub@crew").wait_for("5004")
+        write_tone(machine.folder / "said.wav", 2)
+        hub = "peer=hub:5004", "key-file=/etc/securevoice/crew.key"
+        listener = machine.start(f"securevoice call --{hub[0]} --{hub[1]} --record heard.wav")
+        listener.wait_for("Link secured")
+        talk = f"filesrc location=said.wav ! wavparse ! securecall {hub[0]} {hub[1]}"
+        machine.run(f"gst-launch-1.0 {talk}")
+        machine.stop(listener)
+        assert seconds_of_tone(machine.folder / "heard.wav") >= 1.4
+        machine.run("dpkg --purge gstreamer1.0-securevoice && ! command -v securevoice")
+
     def test_the_packaged_demo_runs(self, installed, machine):
         machine.share(installed)
         machine.run(f"dpkg --install {installed}/package.deb")

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from calls import Ear, ends, two_way
-from processes import BUILD, ROOT
+from processes import BUILD, ROOT, free_port
 from release import Release, run
 from test_second_implementation import (
     ACK,
@@ -64,6 +64,27 @@ def test_two_ends_use_it_unasked_and_say_so(launch, quantum, key_file, settings)
     process.wait_for(r"post-quantum=\(boolean\)true")
     ears[0].hear(3, 2)
     ears[1].hear(3, 1)
+
+
+def test_callers_use_it_with_a_hub_behind_a_relay(start, launch, quantum, securevoice, key_file):
+    securevoice("keygen", "relay.key")
+    port, ears = free_port(), (Ear(), Ear())
+    start(quantum.tool, *f"relay --address 127.0.0.1 --port {port} --key-file relay.key".split())
+    common = f"address=127.0.0.1 relay=127.0.0.1:{port} relay-key-file=relay.key {KEY}"
+    common += " post-quantum=required"
+    launch(f"securehub {common} listen-as=crew", env=quantum.env)
+    for ear in ears:
+        caller = launch(two_way(f"{common} peer=crew", ear), env=quantum.env)
+        caller.wait_for("Link secured with relay/.*post-quantum")
+        ear.hear(3)
+
+
+def test_the_program_says_that_it_has_it_and_uses_it(start, quantum, key_file):
+    assert "post-quantum" in run(quantum.tool, "--version").decode()
+    port, common = free_port(), "call --address 127.0.0.1 --key-file call.key --record /dev/null"
+    for place in f"--port {port}", f"--peer 127.0.0.1:{port} --json":
+        phone = start(quantum.tool, *f"{common} {place}".split())
+    phone.wait_for('"post_quantum": ?true')
 
 
 @pytest.mark.parametrize("old", [0, 1])

@@ -78,7 +78,7 @@ def draw(scores: Scores) -> str:
             'font-family="sans-serif" font-size="13" fill="#222">',
             '<rect width="100%" height="100%" fill="white"/>',
             *legend(list(scores)),
-            *panel(scores, "pesq", "Quality (PESQ): higher is better", 45, [1, 2, 3, 4, 4.5]),
+            *panel(scores, "pesq", "Quality (PESQ): higher is better", 45, [1, 2, 3, 4, 5]),
             *panel(
                 scores,
                 "delay",
