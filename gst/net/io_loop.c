@@ -7,7 +7,10 @@
 
 #include "core/text.h"
 
-enum { BATCH = 64, WAKE_ID = 0 };
+enum { BATCH = 64, WAKE_ID = 0, SLEEPS_REMEMBERED = 64 };
+/* Waking costs more than a datagram does. So while they come this thickly, a few may gather. */
+#define BUSY_SLEEP (250 * SV_US)
+#define GATHERING SV_MS
 
 struct SvWatch {
   guint id;
@@ -30,6 +33,7 @@ static struct {
   SvWatch *calling;
   gboolean awaited;
   SvTime sleeps_until; /* SV_LONG_AGO while awake */
+  SvTime usual_sleep;  /* the thread's own */
 } loop;
 
 static int compare_deadlines(gconstpointer a, gconstpointer b, gpointer user G_GNUC_UNUSED) {
@@ -66,12 +70,25 @@ static void serve_deadlines(void) {
   }
 }
 
+static int await_events(struct epoll_event events[BATCH], SvTime deadline) {
+  gboolean busy = loop.usual_sleep < BUSY_SLEEP;
+  int count = busy ? epoll_wait(loop.epoll, events, BATCH, 0) : 0;
+  if (count != 0)
+    return count;
+  SvTime start = sv_now(), wait = CLAMP(deadline - start, 0, 3600 * SV_SECOND);
+  count = epoll_wait(loop.epoll, events, BATCH, (int)((wait + SV_MS - 1) / SV_MS));
+  SvTime slept = MIN(sv_now() - start, SLEEPS_REMEMBERED * BUSY_SLEEP);
+  loop.usual_sleep += (slept - loop.usual_sleep) / SLEEPS_REMEMBERED;
+  if (count > 0 && loop.usual_sleep < BUSY_SLEEP)
+    g_usleep(GATHERING / SV_US);
+  return count;
+}
+
 static void serve_descriptors(SvTime deadline) {
   struct epoll_event events[BATCH];
-  SvTime wait = CLAMP(deadline - sv_now(), 0, 3600 * SV_SECOND);
   loop.sleeps_until = deadline;
   g_mutex_unlock(&loop.lock);
-  int count = epoll_wait(loop.epoll, events, BATCH, (int)((wait + SV_MS - 1) / SV_MS));
+  int count = await_events(events, deadline);
   g_mutex_lock(&loop.lock);
   loop.sleeps_until = SV_LONG_AGO;
   for (int i = 0; i < count; i++) {
@@ -114,6 +131,7 @@ static gboolean open_loop(GError **error) {
   loop.by_id = g_hash_table_new(NULL, NULL);
   loop.by_deadline = g_sequence_new(NULL);
   loop.sleeps_until = SV_LONG_AGO;
+  loop.usual_sleep = SLEEPS_REMEMBERED * BUSY_SLEEP;
   return TRUE;
 }
 
