@@ -1,4 +1,4 @@
-"""`securevoice hub` and softphones, as processes on loopback. Each party hums a pitch of its own."""
+"""`securevoice hub` and softphones, as processes on loopback. Each party hums its own pitch."""
 
 import json
 import os
@@ -41,8 +41,8 @@ class Party:
         self.hub.wait_for('"state": "waiting"')
         return self.hub
 
-    def call(self, *words, tool=TOOL, port=None, **options):
-        peer = f"127.0.0.1:{port or self.port}"
+    def call(self, *words, tool=TOOL, peer=None, **options):
+        peer = peer or f"127.0.0.1:{self.port}"
         return self.start(tool, "call", *LOCAL, "--peer", peer, "--json", *words, **options)
 
     def hum(self, name, *words, **options):
@@ -221,8 +221,8 @@ def test_two_hubs_make_one_line_without_echo(party, start):
     settings = ["address=127.0.0.1", "key-file=call.key"]
     second = start(ROOT / "pipelines" / "second-hub.sh", port, f"127.0.0.1:{party.port}", *settings)
     party.hum("Ann", *KEY)
-    party.hum("Bob", *KEY, port=port)
-    party.hum("Cy", *KEY, port=port)
+    party.hum("Bob", *KEY, peer=f"127.0.0.1:{port}")
+    party.hum("Cy", *KEY, peer=f"127.0.0.1:{port}")
     for ear in PITCHES:
         party.await_hearing(ear, PITCHES.keys() - {ear})
     second.interrupt()
@@ -245,3 +245,58 @@ def test_mistakes_are_named(party, words, code, said):
     result = party.securevoice("hub", *LOCAL, *(party.port if w == "PORT" else w for w in words))
     assert (result.returncode, said in result.stderr) == (code, True), result.stderr
     assert "--peer" not in result.stderr
+
+
+def test_rsa_callers_reach_a_hub_behind_a_relay(party, start, securevoice):
+    for name in "hub", "Ann", "Bob":
+        subprocess.run(["openssl", "genrsa", "-out", party.folder / f"{name}.pem"], check=True)
+        with open(party.folder / ("hub.pub" if name == "hub" else "crew"), "a") as file:
+            file.write(securevoice("pubkey", f"{name}.pem").stdout)
+    start(TOOL, "relay", *LOCAL, "--port", party.port, *KEY)
+    relay = ["--relay", f"127.0.0.1:{party.port}", "--relay-key-file", "call.key"]
+    keys = ["--identity-file", "hub.pem", "--authorized-file", "crew"]
+    start(TOOL, "hub", *LOCAL, *relay, "--listen-as", "line", *keys)
+    for name in "Ann", "Bob":
+        keys = ["--identity-file", f"{name}.pem", "--authorized-file", "hub.pub"]
+        party.hum(name, *relay, *keys, peer="line")
+    party.await_hearing("Ann", ["Bob"])
+    party.await_hearing("Bob", ["Ann"])
+
+
+def test_each_caller_has_its_own_repair_rate_and_address(hosts):
+    router, hub_host = hosts.add_router("router"), hosts.add("hub")
+    hub_address = hosts.uplink(hub_host, "eth0", router, 1)
+    hub = hosts.tool(hub_host, "hub", "--port", 5004, *KEY, "--json")
+    phones, homes = {}, {}
+    for net, name in enumerate(["clean", "lossy", "thin"], 2):
+        homes[name] = hosts.add(name)
+        hosts.uplink(homes[name], "eth0", router, net)
+    hosts.block(
+        router, 'iifname . oifname { "net1" . "net3", "net3" . "net1" } numgen random mod 8 0'
+    )
+    hosts.run(router, "tc qdisc add dev net4 root tbf rate 40kbit burst 1600 limit 4000")
+    for name, home in homes.items():
+        words = ["call", f"{hub_address}:5004", *KEY, "--json", "--min-delay", 100, *tone()]
+        phones[name] = hosts.tool(home, *words, *(["--mute"] if name == "thin" else []))
+
+    def caller(status, address):
+        return next((c for c in status["callers"] if c["peer"].startswith(address + ":")), {})
+
+    def is_whole(status):
+        return status["received"] > 200 and hears(status) and status["loss_percent"] < 2
+
+    status_when(phones["lossy"], lambda status: is_whole(status) and status["lost"] < 10)
+    status_when(phones["thin"], lambda status: is_whole(status) and status["rtt_ms"] < 200)
+    status = status_when(hub, lambda s: caller(s, "198.18.3.2")["loss_percent"] < 3, time.time())
+    assert caller(status, "198.18.4.2")["bitrate"] <= 20000
+    status_when(hub, lambda s: caller(s, "198.18.2.2")["bitrate"] == 48000, time.time())
+
+    hosts.run(
+        homes["clean"],
+        "ip address flush dev eth0",
+        "ip address add 198.18.2.9/24 dev eth0",
+        "ip route replace default via 198.18.2.1",
+    )
+    moved = status_when(hub, lambda status: caller(status, "198.18.2.9").get("talking"))
+    assert len(moved["callers"]) == 3
+    status_when(phones["clean"], is_whole, time.time() + 1)

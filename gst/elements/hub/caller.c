@@ -50,11 +50,11 @@ void sv_caller_set_gain(SvCaller *self, double db) {
 static char *adopt_format(SvCaller *self) {
   SvIntake *intake = &self->seat->talker.voice.intake;
   g_autoptr(GstCaps) caps = sv_caps_from_text(self->format->caps);
-  g_autofree char *fault = NULL;
+  gboolean is_rtp = caps && sv_caps_rtp_clock_rate(caps) > 0;
   SvAudioFormat format;
-  int payload_type;
-  self->playable = caps && sv_caps_rtp_clock_rate(caps) > 0 &&
-                   !(fault = sv_caps_parse(caps, TRUE, &format, &payload_type));
+  int payload_type = -1;
+  g_autofree char *fault = is_rtp ? sv_caps_parse(caps, TRUE, &format, &payload_type) : NULL;
+  self->playable = is_rtp && !fault;
   if (!self->playable) {
     g_autofree char *who = sv_caller_title(&self->status), *names = sv_decoder_names();
     return g_strdup_printf("%s is not heard, since the hub cannot decode what it sends. The hub "

@@ -16,11 +16,12 @@ static const struct {
 enum { MOST_FRAMES = 3, COMMON_FRAMES = 6 };
 enum { PAUSE_FRAMES = 3, SETTLING_FRAMES = 5, PATIENCE_FRAMES = 150 };
 enum { STATED_LOSS = 10, LEAST_MUSIC_BITRATE = 64000 };
-/* Of 10. At 4 an encoder takes twice the CPU, for 0.02 more of PESQ. */
-enum { COMPLEXITY = 1 };
+/* Complexities, of 10. Care takes three times the CPU, and gains 0.4 of PESQ at a low rate but only
+ * 0.02 at a high one. */
+enum { QUICK = 1, CAREFUL = 4, LEAST_HIGH_BITRATE = 32000 };
 /* Opus's music layer costs a third of its speech layer, and in a crowd nobody hears the difference.
  */
-enum { CROWD_FROM = 12, CROWD_TO = 6, LEAST_CROWD_BITRATE = 32000 };
+enum { CROWD_FROM = 12, CROWD_TO = 6 };
 static const float PAUSE_POWER = 1e-5F;
 
 struct SvFeed {
@@ -75,7 +76,6 @@ static SvFeed *new_feed(const SvFeeds *feeds, const SvEar *ear) {
   opus_encoder_init(opus, SV_MIX_RATE, 1, OPUS_APPLICATION_AUDIO);
   /* The sizes of packets must not follow speech. */
   opus_encoder_ctl(opus, OPUS_SET_VBR(0));
-  opus_encoder_ctl(opus, OPUS_SET_COMPLEXITY(COMPLEXITY));
   tune(feeds, feed, ear);
   return feed;
 }
@@ -93,7 +93,7 @@ void sv_feeds_unseat(SvFeeds *feeds, SvEar *ear) {
 
 static void share(SvFeeds *feeds, SvEar *ear) {
   SvFeed **shared = &feeds->shared[ear->step][ear->lossy];
-  if (!*shared && ear->own) {
+  if (ear->feed && ear->own && !*shared) {
     *shared = ear->feed;
     ear->own = false;
     return;
@@ -168,7 +168,9 @@ void sv_feeds_seat(SvFeeds *feeds, SvEar *ear, bool differs) {
 static void suit_the_moment(const SvFeeds *feeds, SvFeed *feed) {
   OpusEncoder *opus = (OpusEncoder *)feed->opus;
   bool music =
-      !feed->lossy && feed->bitrate >= (feeds->crowded ? LEAST_CROWD_BITRATE : LEAST_MUSIC_BITRATE);
+      !feed->lossy && feed->bitrate >= (feeds->crowded ? LEAST_HIGH_BITRATE : LEAST_MUSIC_BITRATE);
+  bool careful = feed->bitrate < LEAST_HIGH_BITRATE && !feeds->crowded;
+  opus_encoder_ctl(opus, OPUS_SET_COMPLEXITY(careful ? CAREFUL : QUICK));
   opus_encoder_ctl(opus, OPUS_SET_SIGNAL(music ? OPUS_SIGNAL_MUSIC : OPUS_SIGNAL_VOICE));
   opus_encoder_ctl(opus,
                    OPUS_SET_MAX_BANDWIDTH(music || feeds->has_treble ? OPUS_BANDWIDTH_FULLBAND

@@ -1,5 +1,5 @@
 /* Many callers in one process, on 127.0.0.1. Each has a socket and keys of its own, and sends what
- * a securecall would: Opus at 32 kbit/s with its level, whether it talks or not. measure.py runs
+ * a securecall would: Opus at 32 kbit/s with its level, whether it talks or not. serve.py runs
  * it.
  *
  * Usage: hub-crowd SPEECH TALKERS sealed CALLERS KEY-FILE PORT
@@ -35,12 +35,12 @@ typedef struct {
 } Frame;
 
 typedef struct {
-  int socket;
   SvRoute hub;
   SvEndpoint *endpoint; /* NULL for plain RTP */
   const GArray *frames;
+  int socket;
   uint32_t sent;
-  SvTime next_send, heard_at;
+  SvTime heard_at;
   uint32_t ssrc, timestamp;
   SvTime due; /* when that timestamp would have come, had it been as quick as the quickest */
 } Caller;
@@ -211,6 +211,7 @@ static int number(const char *text) {
 
 int main(int argc, char **argv) {
   static SvCredentials credentials;
+  static Caller callers[SV_MAX_CALLERS];
   g_autofree char *speech = NULL;
   g_autoptr(SvText) key = NULL;
   gsize size;
@@ -226,7 +227,6 @@ int main(int argc, char **argv) {
   sv_suite_parse("boat", &suite);
   g_autoptr(GArray) words = encode((const int16_t *)(void *)speech, size / sizeof(int16_t));
   g_autoptr(GArray) noise = encode_room_noise();
-  g_autofree Caller *callers = g_new0(Caller, count);
   for (int i = 0; i < count; i++) {
     Caller *caller = &callers[i];
     caller->hub.remote = loopback(number(argv[sealed ? 6 : 4 + i]));

@@ -131,9 +131,7 @@ def restart(_: list[Path], _seconds: int) -> None:
         began, count = time.monotonic(), len(crowd.find_all("all hear"))
         hub = start_hub()
         crowd.wait_for("all hear", count + 1)
-        print(
-            f"200 callers hear a hub that was {how} {time.monotonic() - began:.1f} s after its start"
-        )
+        print(f"200 callers hear a hub that was {how} after {time.monotonic() - began:.1f} s")
     crowd.kill()
     hub.kill()
 

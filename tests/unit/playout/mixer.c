@@ -179,15 +179,46 @@ static void a_broken_caller_harms_only_itself(void) {
     broken->sent += round % 3 ? 0 : g_rand_int(room->random);
     broken->sequence += round % 5 ? 0 : g_rand_int(room->random);
     broken->tells_level = round % 7 < 3;
-    uint8_t rubbish[40] = {0x80};
-    for (size_t i = 1; i < sizeof rubbish; i++)
-      rubbish[i] = round % 2 && i > 1 ? 0 : (uint8_t)g_rand_int(room->random);
-    sv_talker_push(&broken->seat->talker, rubbish, round % SV_RTP_FIXED_HEADER + 1,
-                   (SvArrival){.time = room->now});
     room_run(room, 60);
   }
   assert_below(sharpest(listener->given, 100), 0.001);
   assert_near(power_db(listener->heard, 10000), -20, 0.5);
+}
+
+/* Packets of every type and size, which wake the talker and let it doze at any moment. */
+static void nonsense_is_mixed_within_bounds(void) {
+  static const uint8_t types[] = {0, 3, 5, 8, 9, 10, 13, 17, 96, 96, 96, 101};
+  g_autoptr(Room) room = room_new();
+  GRand *random = room->random;
+  Member *listener = room_add_listener(room);
+  SvSeat *seat = sv_mixer_add(room->mixer);
+  uint32_t timestamp = 0;
+  int wakes = 0;
+  for (int frame = 0, sequence = 0, type = 0, level = 0; frame < 6000; frame++) {
+    type = frame % 20 ? type : types[g_rand_int_range(random, 0, G_N_ELEMENTS(types))];
+    level = frame % 70 ? level : (int[]){-1, 20, 127, 127}[g_rand_int_range(random, 0, 4)];
+    for (int count = g_rand_int_range(random, 0, 3); count > 0; count--) {
+      uint8_t packet[400];
+      for (size_t i = 0; i < sizeof packet; i++)
+        packet[i] = (uint8_t)g_rand_int(random);
+      SvWriter out = sv_writer(packet, sizeof packet);
+      sequence += g_rand_int_range(random, -1, 4);
+      timestamp += g_rand_int_range(random, 0, 300) ? g_rand_int(random) % 960 : g_rand_int(random);
+      sv_rtp_write_header(&out, type, sequence, timestamp, frame / 500);
+      if (level >= 0)
+        sv_rtp_write_level(packet, level);
+      sv_talker_push(&seat->talker, packet, g_rand_int_range(random, 1, sizeof packet),
+                     (SvArrival){.time = room->now, .repaired = g_rand_boolean(random)});
+    }
+    bool was_awake = seat->talker.awake;
+    seat->talker.ended |= frame % 333 == 0;
+    seat->talker.gain = frame % 50 < 40 ? 10 : 0;
+    room_run(room, 20);
+    wakes += seat->talker.awake && !was_awake;
+  }
+  g_assert_cmpint(wakes, >, 30);
+  for (guint i = 0; i < listener->given->len; i++)
+    assert_below(fabsf(g_array_index(listener->given, float, i)), 0.81);
 }
 
 static void treble_passes_whenever_it_comes(void) {
@@ -305,6 +336,7 @@ int main(int argc, char **argv) {
   ADD(coming_and_going_does_not_click);
   ADD(the_barred_are_never_heard_and_gain_is_heeded);
   ADD(a_broken_caller_harms_only_itself);
+  ADD(nonsense_is_mixed_within_bounds);
   ADD(treble_passes_whenever_it_comes);
   ADD(in_a_crowd_the_loudest_are_mixed);
   ADD(every_step_of_rate_carries_the_mix);
