@@ -50,7 +50,7 @@ def describe(command: str) -> list[str]:
 def main() -> None:
     text = ask("--help")
     lines = [
-        f'.TH SECUREVOICE 1 "" "{ask("--version").strip()}"',
+        f'.TH SECUREVOICE 1 "" "{ask("--version").splitlines()[0]}"',
         ".SH NAME",
         r"securevoice \- private real\-time voice",
         ".SH SYNOPSIS",

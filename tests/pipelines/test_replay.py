@@ -1,6 +1,7 @@
 """securevoice replay, on captures that the tests make and on sip-tester's."""
 
 import array
+import itertools
 import json
 import math
 import random
@@ -197,11 +198,11 @@ def test_more_streams_than_the_limit_are_named(replay):
 def own_call(start, key_file, tmp_path):
     """Captures a call, in which the end that logs its keys says 700 Hz and hears 440."""
 
-    def capture(*options, edit=lambda datagram, _: datagram):
+    def capture(*options, edit=lambda datagram, _: datagram, seconds=2):
         port, frames = free_port(), []
         common = [TOOL, "call", "--address", "127.0.0.1", "--key-file", key_file, *options]
-        write_tone(tmp_path / "a.wav", 2, 700)
-        write_tone(tmp_path / "b.wav", 2, 440)
+        write_tone(tmp_path / "a.wav", seconds, 700)
+        write_tone(tmp_path / "b.wav", seconds, 440)
 
         def note(datagram, forward):
             if datagram := edit(datagram, forward):
@@ -230,6 +231,21 @@ def test_our_own_call_plays_with_its_key_log(own_call, replay, tmp_path, codec):
     assert seconds_of_tone(tmp_path / "out.wav", 700) >= 1.7
     (tmp_path / "other.log").write_text(re.sub(r"key=\w{8}", "key=00000000", log))
     assert "no key in other.log" in replay(capture, "--key-log-file=other.log").stderr
+
+
+@pytest.mark.parametrize("repair", ["auto", "ahead"])
+def test_repairs_are_played_and_plotted(own_call, replay, tmp_path, repair):
+    count = itertools.count()
+
+    def lose_some(datagram, forward):
+        is_media = forward and (datagram[0] >= 0x40 or datagram[0] == 0x19) and len(datagram) > 80
+        return None if is_media and next(count) % 10 == 5 else datagram
+
+    capture = own_call("--repair", repair, edit=lose_some, seconds=6)
+    options = ["--key-log-file=keys.log", "--json", "--plot=delay.svg", "--min-delay=300"]
+    stats = stats_of(replay(capture, *options))
+    assert stats["repaired"] >= 15 and stats["lost"] < stats["repaired"]
+    assert "repaired packets" in ElementTree.parse(tmp_path / "delay.svg").getroot().itertext()
 
 
 def test_a_cut_capture_plays_up_to_the_cut(replay):

@@ -92,6 +92,7 @@ static GstFlowReturn push_pieces(SvCallInput *self, const int16_t *samples, gsiz
                                  GstClockTime stamp) {
   GstFlowReturn flow = GST_FLOW_OK;
   guint rate = self->info.rate;
+  sv_input_timing_note_block(&self->timing, stamp, sv_duration_of((int64_t)length, rate));
   for (gsize at = 0, end; at < length && flow == GST_FLOW_OK; at = end) {
     end = MIN(at + MAX(rate / PIECES_PER_SECOND, 1), length);
     SvTime start = sv_duration_of((int64_t)at, rate);

@@ -76,6 +76,10 @@ static GstStructure *stats_of(GstSecureCall *self, SvCallPart part) {
   return stats;
 }
 
+static void copy_field(GstStructure *to, const GstStructure *from, const char *name) {
+  gst_structure_set_value(to, name, gst_structure_get_value(from, name));
+}
+
 static GstStructure *make_stats(GstSecureCall *self, GstElement *coder) {
   GstStructure *stats = stats_of(self, SV_CALL_CHANNEL);
   g_autoptr(GstStructure) playout = stats_of(self, SV_CALL_PLAYOUT);
@@ -87,6 +91,11 @@ static GstStructure *make_stats(GstSecureCall *self, GstElement *coder) {
     gst_structure_set_value(stats, name, gst_structure_get_value(playout, name));
   }
   gst_structure_set_value(stats, "sent", gst_structure_get_value(encoder, "packets"));
+  copy_field(stats, decoder, "repaired");
+  copy_field(stats, decoder, "lost-before-repair");
+  copy_field(stats, encoder, "peer-expected");
+  copy_field(stats, encoder, "peer-lost");
+  copy_field(stats, encoder, "peer-repaired");
   gst_structure_set(stats, "bitrate", G_TYPE_UINT, coder ? sv_coder_bitrate(coder) : 0, "encoder",
                     GST_TYPE_STRUCTURE, encoder, "decoder", GST_TYPE_STRUCTURE, decoder, NULL);
   if (self->parts[SV_CALL_IN])

@@ -10,6 +10,7 @@
 /* A backlog up to this is sent early, for the peer's playout to absorb. More is dropped. */
 #define MOST_BACKLOG (150 * SV_MS)
 #define BACKLOG_WINDOW SV_SECOND
+enum { FASTEST_CLOCK_ONE_IN = 500 };
 
 static SvTime monotonic_now(void) {
   return g_get_monotonic_time() * SV_US;
@@ -170,6 +171,14 @@ static GstClockTime place_in_stream(SvInputTiming *self, SvInputPiece *piece, Sv
     self->behind = 0;
   }
   return self->next + pause;
+}
+
+/* A source whose clock is fast stamps its sound ever further ahead, and would be waited for. */
+void sv_input_timing_note_block(SvInputTiming *self, GstClockTime stamp, SvTime duration) {
+  GstClockTime now = gst_element_get_current_running_time(self->queue);
+  if (self->kind == SV_INPUT_LIVE && GST_CLOCK_TIME_IS_VALID(stamp) &&
+      GST_CLOCK_TIME_IS_VALID(now) && stamp > now + self->advance)
+    self->advance += duration / FASTEST_CLOCK_ONE_IN;
 }
 
 GstClockTime sv_input_timing_place(SvInputTiming *self, SvInputPiece *piece) {

@@ -38,6 +38,8 @@ typedef struct {
   gboolean jumps;        /* set if a pause lies before it */
 } SvInputPiece;
 
+/* Before the pieces of each buffer that has left the queue. */
+void sv_input_timing_note_block(SvInputTiming *timing, GstClockTime stamp, SvTime duration);
 /* The running time at which to send a piece that has left the queue, or none to drop it. */
 GstClockTime sv_input_timing_place(SvInputTiming *timing, SvInputPiece *piece);
 /* After that piece has been pushed. */

@@ -5,6 +5,9 @@
 
 #include "codecs/encoder.h"
 
+GST_DEBUG_CATEGORY_EXTERN(sv_codec_debug);
+#define GST_CAT_DEFAULT sv_codec_debug
+
 typedef struct {
   const SvEncoder *encoder;
   const char *type_name; /* the stem of the four GTypes' names */

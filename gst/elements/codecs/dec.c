@@ -104,6 +104,7 @@ static GstBuffer *conceal(SvCodecDec *self, GstClockTime duration) {
                                                  self->format.rate, GST_SECOND);
   guint64 frames = (guint64)(wanted - self->overfilled + (gint64)step / 2) / step;
   self->overfilled += (gint64)(frames * step) - wanted;
+  GST_DEBUG_OBJECT(self, "concealing %" G_GUINT64_FORMAT " frames", frames);
   count(self, &self->concealed, frames);
   return render(self, NULL, frames * step);
 }
@@ -116,6 +117,8 @@ static GstBuffer *decode(SvCodecDec *self, GstBuffer *input) {
     gst_buffer_unmap(input, &map);
   }
   self->overfilled = 0;
+  if (!output)
+    GST_DEBUG_OBJECT(self, "dropping %zu malformed bytes", gst_buffer_get_size(input));
   count(self, output ? &self->decoded : &self->malformed, 1);
   return output ? output : conceal(self, GST_CLOCK_TIME_NONE);
 }

@@ -34,6 +34,7 @@ static gboolean set_caps(GstRTPBaseDepayload *base, GstCaps *caps) {
       (channels && !g_str_equal(channels, "1")) ||
       !sv_audio_format_init(&self->format, codec->encoder->decoder, rate, 1))
     return FALSE;
+  GST_INFO_OBJECT(self, "%s at %d Hz", codec->title, rate);
   base->clock_rate = self->format.clock_rate;
   g_autoptr(GstCaps) coded = sv_codec_coded_caps(codec, self->format.rate);
   return gst_pad_set_caps(GST_RTP_BASE_DEPAYLOAD_SRCPAD(base), coded);

@@ -66,6 +66,7 @@ static gboolean set_format(GstAudioEncoder *base, GstAudioInfo *info) {
   self->frame = g_renew(gint16, self->frame, self->frame_length);
   gst_audio_encoder_set_frame_samples_min(base, (gint)self->frame_length);
   gst_audio_encoder_set_frame_samples_max(base, (gint)self->frame_length);
+  GST_INFO_OBJECT(self, "frames of %zu samples at %u Hz", self->frame_length, self->rate);
   gst_audio_encoder_set_frame_max(base, 1);
   GstClockTime latency =
       gst_util_uint64_scale(self->frame_length + self->encoder->lag, GST_SECOND, self->rate);
@@ -94,6 +95,7 @@ static GstFlowReturn handle_frame(GstAudioEncoder *base, GstBuffer *input) {
   gsize used =
       self->encoder->encode(self->state, self->frame, self->frame_length, map.data, budget);
   gst_buffer_unmap(output, &map);
+  GST_LOG_OBJECT(self, "a frame with room for %zu bytes", budget);
   gst_buffer_set_size(output, (gssize)used);
   return gst_audio_encoder_finish_frame(base, output, (gint)self->frame_length);
 }

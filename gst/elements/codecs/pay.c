@@ -93,6 +93,7 @@ static GstFlowReturn handle_buffer(GstRTPBasePayload *base, GstBuffer *frame) {
   SvCodecPay *self = (SvCodecPay *)base;
   GstClockTime duration = sv_codec_duration(&self->format, frame);
   if (!GST_CLOCK_TIME_IS_VALID(duration)) {
+    GST_DEBUG_OBJECT(self, "dropping %zu malformed bytes", gst_buffer_get_size(frame));
     gst_buffer_unref(frame);
     return GST_FLOW_OK;
   }

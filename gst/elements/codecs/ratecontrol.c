@@ -18,6 +18,9 @@
 #include "elements/common/upstream.h"
 #include "link/rate/law.h"
 
+GST_DEBUG_CATEGORY_STATIC(debug);
+#define GST_CAT_DEFAULT debug
+
 enum {
   PROP_ENCODER = 1,
   PROP_MODE,
@@ -126,6 +129,10 @@ static void steer(GstRateControl *self, GstElement *encoder, const SvReport *rep
   gint loss_percentage = (gint)lround(100 * sv_rate_law_loss(&self->law));
   GST_OBJECT_UNLOCK(self);
 
+  if (report)
+    GST_CAT_LEVEL_LOG(debug, after == before ? GST_LEVEL_LOG : GST_LEVEL_INFO, self,
+                      "from %u to %u bit/s, with %u of %u packets lost and a queue of %.0f ms",
+                      before, after, report->lost, report->expected, sv_in_ms(report->queue));
   set_if_changed(encoder, "bitrate", (gint)after);
   if (tell_loss && sv_find_number(encoder, LOSS_PROPERTY))
     set_if_changed(encoder, LOSS_PROPERTY, loss_percentage);
@@ -329,6 +336,7 @@ static void sv_rate_control_class_init(GstRateControlClass *klass) {
   object_class->get_property = get_property;
   object_class->finalize = finalize;
   install_properties(object_class);
+  GST_DEBUG_CATEGORY_INIT(debug, "ratecontrol", 0, "Following a congested path");
 
   static GstStaticPadTemplate pads[] = {
       GST_STATIC_PAD_TEMPLATE("sink", GST_PAD_SINK, GST_PAD_ALWAYS, GST_STATIC_CAPS_ANY),

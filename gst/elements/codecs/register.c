@@ -2,6 +2,8 @@
 #include "elements/codecs/ratecontrol.h"
 #include "elements/elements.h"
 
+GST_DEBUG_CATEGORY(sv_codec_debug);
+
 static const SvCodec codecs[] = {
     {&sv_wavelet_encoder, "Wavelet", "wavelet", "audio/x-boat-wavelet", "8000", NULL},
     {&sv_lpc10_encoder, "Lpc10", "LPC-10", "audio/x-lpc10", "8000", NULL},
@@ -32,6 +34,8 @@ static gboolean register_codec(GstPlugin *plugin, const SvCodec *codec) {
 }
 
 gboolean sv_register_codec_elements(GstPlugin *plugin) {
+  GST_DEBUG_CATEGORY_INIT(sv_codec_debug, "securevoice-codecs", 0,
+                          "The wavelet, LPC-10 and DVI4 elements");
   for (gsize i = 0; i < G_N_ELEMENTS(codecs); i++)
     if (!register_codec(plugin, &codecs[i]))
       return FALSE;

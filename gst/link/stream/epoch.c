@@ -1,6 +1,7 @@
 #include "link/stream/epoch.h"
 
-static void log_key(SvNotifier *notifier, const SvKeyContext *key, const char *suite) {
+static void log_key(SvNotifier *notifier, const SvKeyContext *key, const char *suite,
+                    uint64_t base) {
   char hex[2 * SV_KEY_SIZE + 1];
   /* Roomy, so that growing leaves no copy behind. */
   GString *line = g_string_sized_new(2048 + SV_MAX_CAPS);
@@ -11,7 +12,7 @@ static void log_key(SvNotifier *notifier, const SvKeyContext *key, const char *s
   g_string_append_printf(line, " suite=\"%s\"", suite);
   if (key->suite->cipher->log_keys)
     key->suite->cipher->log_keys(key, line);
-  g_string_append_printf(line, " caps=\"%s\"\n", key->caps);
+  g_string_append_printf(line, " base=%" G_GUINT64_FORMAT " caps=\"%s\"\n", base, key->caps);
   sv_outbox_post(notifier->outbox, notifier->peer, key->stream,
                  sv_event_new(SV_EVENT_KEY, line->str, line->len, 0));
   sv_wipe(&hex);
@@ -36,7 +37,7 @@ void sv_media_key_start(SvMediaKey *key, SvStreams *streams, const SvEpoch *epoc
   *key = (SvMediaKey){suite->cipher, sv_cipher_state_new(&key_context)};
   streams->local->counters.keys_made += key->state != NULL;
   if (streams->local->settings.logs_keys)
-    log_key(streams->notifier, &key_context, name);
+    log_key(streams->notifier, &key_context, name, epoch->base);
   sv_wipe(&bytes);
 }
 

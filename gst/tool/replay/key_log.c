@@ -34,6 +34,8 @@ static bool parse_line(const char *line, SvLoggedKey *key) {
   key->link_id = (uint32_t)g_ascii_strtoull(link, NULL, 16);
   key->stream = (uint8_t)g_ascii_strtoull(stream, NULL, 10);
   key->epoch = g_ascii_strtoull(epoch, NULL, 10);
+  const char *base = strstr(line, " base=");
+  key->base = base ? g_ascii_strtoull(base + strlen(" base="), NULL, 10) : 0;
   key->caps = g_intern_string(caps ? caps : "");
   return true;
 }

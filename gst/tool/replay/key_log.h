@@ -8,7 +8,7 @@
 typedef struct {
   SvSuite suite;
   uint8_t key[SV_KEY_SIZE], stream;
-  uint64_t epoch;
+  uint64_t epoch, base; /* `base` is the count of packets before the epoch */
   uint32_t link_id;
   bool sealing;     /* the end that wrote the log sent with it */
   const char *caps; /* interned; "" if the log does not have them */

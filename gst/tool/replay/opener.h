@@ -1,4 +1,5 @@
-/* Opens the sealed packets among a capture's datagrams, each once, however many copies came. */
+/* Opens the sealed packets among a capture's datagrams, each once, however many copies came.
+ * It takes repairs as the receiver did. */
 #pragma once
 
 #include "tool/replay/datagram.h"

@@ -98,7 +98,8 @@ static void deliver(Player *player, const SvReplay *replay, const SvCaptured *da
                                      .arrival = arrival,
                                      .round_trip = replay->round_trip});
   }
-  sv_intake_push(intake, datagram->data, datagram->size, (SvArrival){.time = arrival}, NULL);
+  sv_intake_push(intake, datagram->data, datagram->size,
+                 (SvArrival){.time = arrival, .repaired = datagram->repaired}, NULL);
   if (player->plot && datagram->repaired)
     plot_repair(player, arrival);
   else if (player->plot && intake->floor.started)

@@ -48,10 +48,11 @@ static SvExit choose_streams(const SvReplayOptions *options, GPtrArray *streams,
   return options->has_ssrc ? SV_EXIT_FAILED : SV_EXIT_USAGE;
 }
 
-static void print_stats(const SvPlayoutStats *stats, gboolean json) {
+static void print_stats(const SvPlayoutStats *stats, guint64 repaired, gboolean json) {
   static const char *const in_ms[] = {"delay",     "mean-delay", "target",    "jitter", "played",
                                       "concealed", "stretched",  "shortened", NULL};
   g_autoptr(GstStructure) fields = sv_playout_stats_to_structure(stats);
+  gst_structure_set(fields, "repaired", G_TYPE_UINT64, repaired, NULL);
   if (json)
     sv_json_print(fields);
   for (int i = 0; !json && i < gst_structure_n_fields(fields); i++) {
@@ -102,7 +103,7 @@ static SvExit write_outputs(const SvReplayOptions *options, const SvReplay *repl
     sv_complain("warning: %s is cut short or damaged (%s). It was played up to there.",
                 options->capture, sv_capture_notes(capture)->damage);
   sv_warn_of_doubts(options, replay->streams, survey);
-  print_stats(&stats, options->json);
+  print_stats(&stats, survey->repaired, options->json);
   return SV_EXIT_OK;
 }
 

@@ -1,0 +1,173 @@
+/* The program's ways with sound devices and files, on virtual time. */
+#include <glib/gstdio.h>
+#include <gst/check/gstcheck.h>
+#include <gst/check/gsttestclock.h>
+#include <math.h>
+#include <unistd.h>
+
+#include "elements/call/timing.h"
+#include "tool/call/talk_key.h"
+#include "tool/sound/echo_path.h"
+#include "tool/sound/pace.h"
+#include "tool/wav.h"
+
+#define BLOCK (10 * SV_MS)
+#define HOUR (3600 * SV_SECOND)
+enum { FRAMES = SV_ECHO_RATE / 100 };
+
+GST_START_TEST(a_loudspeakers_drift_is_followed_without_a_jump) {
+  const double drift = (double[]){-500e-6, -200e-6, 0, 200e-6, 500e-6}[__i__];
+  g_autoptr(GRand) dice = g_rand_new_with_seed(1);
+  SvSteering steering = {0};
+  double lead = 0;
+  for (SvTime now = 0; now < HOUR; now += BLOCK) {
+    lead += (drift - steering.speed) * BLOCK;
+    SvTime told = (SvTime)lead + g_rand_int_range(dice, -3000, 3000) * SV_US;
+    g_assert_cmpint(sv_steering_note(&steering, told, now), ==, 0);
+    g_assert_cmpfloat(fabs(lead), <, (now < 120 * SV_SECOND ? 5 : 1) * SV_MS);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST(a_loudspeakers_stall_is_jumped_over) {
+  SvSteering steering = {0};
+  SvTime lead = -2 * SV_SECOND;
+  for (SvTime now = 0; now < SV_SECOND; now += BLOCK)
+    lead -= sv_steering_note(&steering, lead, now);
+  fail_unless(lead == 0 && steering.speed == 0);
+}
+GST_END_TEST
+
+static void deliver(SvHeadroom *headroom, SvTime *now, SvTime length, SvTime stalls_apart) {
+  for (SvTime end = *now + length; *now < end; *now += BLOCK)
+    sv_headroom_note(headroom, *now % stalls_apart == 0 ? 25 * SV_MS : -15 * SV_MS, *now);
+}
+
+GST_START_TEST(headroom_grows_on_a_busy_machine_and_is_given_back) {
+  SvHeadroom headroom = {0};
+  SvTime now = BLOCK;
+  deliver(&headroom, &now, HOUR, 60 * SV_SECOND);
+  fail_unless_equals_int64(headroom.extra, 0);
+  deliver(&headroom, &now, HOUR, SV_SECOND);
+  fail_unless_equals_int64(headroom.extra, 30 * SV_MS);
+  deliver(&headroom, &now, 600 * SV_SECOND, 100 * HOUR);
+  fail_unless_equals_int64(headroom.extra, 0);
+}
+GST_END_TEST
+
+GST_START_TEST(a_microphones_true_time_is_followed) {
+  g_autoptr(GRand) dice = g_rand_new_with_seed(1);
+  SvCaptureTime capture = {0};
+  for (SvTime now = 0; now < HOUR; now += BLOCK) {
+    SvTime behind = (__i__ ? now : -now) / 5000;
+    sv_capture_time_note(&capture, behind + g_rand_int_range(dice, 0, 15000) * SV_US, now);
+    g_assert_cmpint(ABS(capture.correction - behind), <, 8 * SV_MS);
+  }
+}
+GST_END_TEST
+
+GST_START_TEST(a_live_source_with_a_fast_clock_is_not_waited_for) {
+  g_autoptr(GstElement) queue = gst_object_ref_sink(gst_element_factory_make("queue", NULL));
+  g_autoptr(GstClock) clock = gst_test_clock_new();
+  SvInputTiming timing = {0};
+  gst_element_set_clock(queue, clock);
+  sv_input_timing_init(&timing, queue);
+  timing.kind = SV_INPUT_LIVE;
+  for (SvTime now = BLOCK; now < 600 * SV_SECOND; now += BLOCK) {
+    SvTime stamp = now - BLOCK + now / 2000;
+    gst_test_clock_set_time(GST_TEST_CLOCK(clock), now);
+    sv_input_timing_note_block(&timing, stamp, BLOCK);
+    g_assert_cmpint(ABS(stamp - (SvTime)timing.advance - now), <=, BLOCK);
+  }
+  sv_input_timing_clear(&timing);
+}
+GST_END_TEST
+
+/* Coloured noise. The near talker is twice as loud as the echo. */
+static bool find_echo(SvTime delay, double coupling, SvTime *found) {
+  enum { LENGTH = 4 * SV_ECHO_RATE, MARGIN = SV_ECHO_RATE };
+  g_autoptr(GRand) dice = g_rand_new_with_seed(1);
+  g_autofree int16_t *far = g_new0(int16_t, LENGTH + 2 * MARGIN);
+  SvEchoPath *path = sv_echo_path_new();
+  double near = 0;
+  for (int i = 1; i < LENGTH + 2 * MARGIN; i++)
+    far[i] = (int16_t)(0.95 * far[i - 1] + g_rand_int_range(dice, -1000, 1000));
+  for (int at = MARGIN; at < MARGIN + LENGTH; at += FRAMES) {
+    int16_t heard[FRAMES];
+    SvTime time = at * SV_SECOND / SV_ECHO_RATE;
+    for (int i = 0; i < FRAMES; i++) {
+      near = 0.95 * near + g_rand_int_range(dice, -1000, 1000);
+      heard[i] = (int16_t)(near + coupling * far[at + i - delay * SV_ECHO_RATE / SV_SECOND]);
+    }
+    sv_echo_path_play(path, time, far + at, FRAMES, 1);
+    sv_echo_path_hear(path, time, heard, FRAMES);
+  }
+  bool has_echo = sv_echo_path_delay(path, found);
+  sv_echo_path_free(path);
+  return has_echo;
+}
+
+GST_START_TEST(an_echo_is_found_while_both_talk_and_none_is_made_up) {
+  SvTime found;
+  for (SvTime delay = -60 * SV_MS; delay < SV_LONGEST_ECHO; delay += 137 * SV_MS) {
+    fail_unless(find_echo(delay, delay > 0 ? -0.5 : 0.5, &found));
+    fail_unless(ABS(found - delay) < SV_MS);
+  }
+  fail_if(find_echo(0, 0, &found));
+}
+GST_END_TEST
+
+GST_START_TEST(the_space_bar_is_a_switch_when_tapped_and_a_button_when_held) {
+  SvTalkKey key = {.last_press = SV_LONG_AGO};
+  fail_unless(sv_talk_key_press(&key, false, 0));
+  fail_if(sv_talk_key_was_released(&key, 5 * SV_SECOND));
+  fail_if(sv_talk_key_press(&key, true, 5 * SV_SECOND));
+  fail_unless(sv_talk_key_press(&key, false, 10 * SV_SECOND));
+  for (SvTime now = 10660 * SV_MS; now < 12 * SV_SECOND; now += 40 * SV_MS) {
+    fail_if(sv_talk_key_was_released(&key, now));
+    fail_unless(sv_talk_key_press(&key, true, now));
+  }
+  fail_unless(sv_talk_key_was_released(&key, 12300 * SV_MS));
+}
+GST_END_TEST
+
+/* The file has a hole, and so takes no room. */
+GST_START_TEST(a_recording_past_4_gib_is_read_to_its_end) {
+  const uint64_t hole = (uint64_t)13 * 3600 * 48000 * sizeof(int16_t);
+  g_autofree char *path = NULL;
+  g_autofree int16_t *silence = g_new0(int16_t, 48000);
+  int file = g_file_open_tmp(NULL, &path, NULL);
+  SvWav wav;
+  fail_unless(sv_wav_start(&wav, file, 48000, 1));
+  fail_unless(lseek(file, (off_t)hole, SEEK_CUR) > 0);
+  wav.saved = wav.bytes = hole;
+  fail_unless(sv_wav_write(&wav, silence, 48000) && sv_wav_close(&wav));
+
+  g_autofree char *line = g_strdup_printf("filesrc location=%s ! wavparse ! fakesink", path);
+  g_autoptr(GstElement) reader = gst_object_ref_sink(gst_parse_launch(line, NULL));
+  gint64 length = 0;
+  gst_element_set_state(reader, GST_STATE_PAUSED);
+  gst_element_get_state(reader, NULL, NULL, GST_CLOCK_TIME_NONE);
+  gst_element_query_duration(reader, GST_FORMAT_TIME, &length);
+  gst_element_set_state(reader, GST_STATE_NULL);
+  g_unlink(path);
+  fail_unless_equals_int64(length, 13 * HOUR + SV_SECOND);
+}
+GST_END_TEST
+
+static Suite *sound_suite(void) {
+  Suite *suite = suite_create("sound");
+  TCase *cases = tcase_create("general");
+  suite_add_tcase(suite, cases);
+  tcase_add_loop_test(cases, a_loudspeakers_drift_is_followed_without_a_jump, 0, 5);
+  tcase_add_test(cases, a_loudspeakers_stall_is_jumped_over);
+  tcase_add_test(cases, headroom_grows_on_a_busy_machine_and_is_given_back);
+  tcase_add_loop_test(cases, a_microphones_true_time_is_followed, 0, 2);
+  tcase_add_test(cases, a_live_source_with_a_fast_clock_is_not_waited_for);
+  tcase_add_test(cases, an_echo_is_found_while_both_talk_and_none_is_made_up);
+  tcase_add_test(cases, the_space_bar_is_a_switch_when_tapped_and_a_button_when_held);
+  tcase_add_test(cases, a_recording_past_4_gib_is_read_to_its_end);
+  return suite;
+}
+
+GST_CHECK_MAIN(sound)
