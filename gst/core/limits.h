@@ -114,6 +114,8 @@
 #define SV_MAX_LLQ_PAUSE (5 * SV_SECOND) /* time between a packet's pieces */
 
 /* The program */
+#define SV_MAX_PROBE_GUESTS 4 /* probes that a listening call echoes at once */
+#define SV_MAX_GUEST_PACKETS 1000 /* a second, from each */
 #define SV_MAX_PROBE_COUNT 1000000 /* packets in a probe */
 #define SV_MAX_PROBE_SIZE 2048 /* bytes of payload in each */
 #define SV_MAX_PROBE_INTERVAL_MS 10000 /* time between them */

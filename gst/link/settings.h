@@ -26,6 +26,7 @@ typedef struct {
   unsigned max_peers; /* a hub's; with 0 it has one line, which peers take in turn */
   bool persistent;    /* a stream that has been hung up may start again */
   bool auto_answer;   /* under a spoken code */
+  bool probes;        /* it only measures paths, and so takes no line that it calls */
   bool logs_keys;
   bool masquerade;
   size_t cell_size;

@@ -1,6 +1,6 @@
 # Every build compiles the targets, so that they cannot rot. Only run.sh's build links them.
 tool_folder = meson.project_source_root() / 'gst' / 'tool'
-probe_sources = [tool_folder / 'probe' / 'stamps.c', tool_folder / 'probe' / 'summary.c']
+probe_sources = [tool_folder / 'probe' / 'summary.c']
 replay_sources = []
 foreach name : ['capture.c', 'datagram.c', 'key_log.c', 'opener.c', 'pcapng.c', 'streams.c']
   replay_sources += tool_folder / 'replay' / name

@@ -1,6 +1,6 @@
 /* What a peer sends back to `securevoice probe`, and the figures made of it. */
 #include "fuzz/fuzz.h"
-#include "tool/probe/stamps.h"
+#include "link/probe/stamps.h"
 #include "tool/probe/summary.h"
 
 enum { SENT = 32, INTERVAL_MS = 20 };

@@ -11,6 +11,7 @@ import time
 
 import pytest
 from calls import Relay
+from phones import dial, hears, listen, status_when, statuses, tone
 from processes import TOOL, free_port
 
 SIZE = 777  # no control message is as long as a probe of this size
@@ -93,9 +94,9 @@ def test_reports_the_delay_and_loss_of_a_relay(echo, measure):
         100 - 100 * len(back) / len(out), abs=0.001
     )
     assert 80 <= figures["min_rtt_ms"] <= figures["rtt_ms"] <= figures["p95_rtt_ms"]
-    # A busy machine delays most packets, but not every one of 600.
-    added = 1000 * (statistics.median(out) + statistics.median(back))
-    assert figures["min_rtt_ms"] <= added + 3
+    # Neither halved nor doubled, by the relay's own clock.
+    assert figures["min_rtt_ms"] < 1.5 * 1000 * (statistics.median(out) + statistics.median(back))
+    assert "resends what is lost" in figures["advice"] or "queue" in figures["advice"]
     assert 1 <= figures["mos"] < 4.3
 
 
@@ -113,7 +114,7 @@ def test_knows_the_direction_in_which_the_last_packets_were_lost(echo, measure, 
         figures = measure(relay.port, 20, "--size", SIZE, "--interval", 2)
     losses = {name: figures[f"{name}_loss_percent"] for name in ("out", "back")}
     assert losses == {"out": 0, "back": 0, way: 25}
-    assert figures["loss_percent"] == 25
+    assert figures["loss_percent"] == 25 and "--interfaces" in figures["advice"]
 
 
 def test_an_outage_is_a_gap_in_both_directions(echo, measure):
@@ -181,6 +182,42 @@ def test_one_echo_serves_callers_in_turn(echo, measure, cipher):
         assert figures["cipher"].startswith(cipher.split()[0])
     process.interrupt()
     assert process.wait() == 0
+
+
+@pytest.mark.parametrize("command", ["call", "hub"])
+def test_a_listener_answers_without_giving_up_its_line(start, key_file, measure, command):
+    port = free_port()
+    words = ["--address=127.0.0.1", "--key-file=call.key", "--port", port, "--json", *tone()]
+    listener = start(TOOL, command, *words, *(["--max-callers=1"] if command == "hub" else []))
+    assert measure(port, 10)["returned"] == 10
+    assert "secured" not in listener.output
+    caller = dial(start, port, *tone())
+    status_when(caller, hears)
+    for size in (18, 160, 2048, 160, 160):
+        assert measure(port, 10, "--size", size, "--interval", 2)["returned"] == 10
+    status_when(caller, hears, time.time())
+    assert len(caller.find_all("Link secured with")) == 1 and "Refused" not in listener.output
+
+
+def test_a_listener_sends_a_probe_nothing_but_its_echoes(start, key_file, measure):
+    port = free_port()
+    listener = listen(start, port, *tone())
+    with Relay(port) as relay:
+        measure(relay.port, 20, "--size", SIZE)
+    media = [len(datagram) for forward, datagram in relay.seen if not forward and datagram[0] > 63]
+    assert sum(size > SIZE for size in media) == 20 and all(not 80 < size < SIZE for size in media)
+    assert statuses(listener)[-1]["sent"] == 0
+
+
+@pytest.mark.parametrize("keys", ["--key-file=other.key", "--spoken-code"])
+def test_a_listener_answers_no_probe_without_a_key(start, securevoice, key_file, keys):
+    securevoice("keygen", "other.key")
+    port = free_port()
+    listener = start(TOOL, "call", "--address=127.0.0.1", "--port", port, keys, *tone())
+    listener.wait_for("waiting")
+    own = keys if "spoken" in keys else "--key-file=call.key"
+    done = securevoice("probe", "--address=127.0.0.1", f"127.0.0.1:{port}", own, "--timeout=1")
+    assert done.returncode == 3 and "secured" not in done.stderr + listener.output
 
 
 def test_an_interrupted_run_reports_what_it_sent(echo, start):

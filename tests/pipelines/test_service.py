@@ -14,6 +14,8 @@ from phones import CALL, dial, hears, hears_silence, listen, status_when, status
 from processes import PATIENCE_S, TOOL, free_port
 from prometheus_client.parser import text_string_to_metric_families
 
+BUNDLE = 0x19
+
 
 @pytest.fixture
 def port(key_file):
@@ -32,7 +34,7 @@ def test_status_follows_loss_and_dead_air_at_both_ends(start, port):
     path = {"keeps": 1.0, "count": 0}
 
     def lose_media(datagram, forward):
-        if not forward or datagram[0] < 0x40:
+        if not forward or (datagram[0] < 0x40 and datagram[0] != BUNDLE):
             return datagram
         path["count"] += 1
         return datagram if path["count"] * 0.618 % 1 < path["keeps"] else None
@@ -47,6 +49,9 @@ def test_status_follows_loss_and_dead_air_at_both_ends(start, port):
         good = status_when(listener, lambda status: hears(status) and status["mos"] > 4)
         assert -15 < good["level_in_db"] < -12 and good["microphone"] == "ok"
         status_when(caller, lambda status: status["peer_loss_percent"] == 0)
+        since = now_keeps(0.8)
+        status_when(listener, lambda s: s["path_loss_percent"] > 10 > s["loss_percent"], since)
+        status_when(caller, lambda s: s["peer_path_loss_percent"] > 10 > s["peer_loss_percent"], since)
         since = now_keeps(0)
         dead = status_when(listener, bool, since)
         assert dead["loss_percent"] > 90 and dead["mos"] < 1.5 and not hears(dead)

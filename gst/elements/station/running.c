@@ -115,6 +115,7 @@ gboolean sv_station_open(SvStation *station) {
 void sv_station_start(SvStation *station) {
   g_auto(GStrv) paths = g_new0(char *, SV_LISTS + 1);
   sv_station_lock(station);
+  station->options.link.probes = station->probes;
   station->endpoint =
       sv_endpoint_new(&station->options.link, &station->keyring->credentials, &sv_system_random);
   station->generation++;

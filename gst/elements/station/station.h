@@ -43,6 +43,7 @@ struct SvStation {
   gboolean running_errands;
 
   SvText *secrets[SV_SECRET_KINDS];
+  gboolean probes; /* see SvLinkSettings; no property sets it */
   SvOptions options;
   SvKeyring *keyring;
   SvListWatch list_watches[SV_LISTS];

@@ -7,6 +7,7 @@ typedef struct {
   bool admitted;
   SvCause cause; /* of a refusal */
   SvPeer *place; /* whose place it takes or is refused; NULL for a new one at a hub */
+  bool is_guest;
 } Ruling;
 
 static bool is_same_instance(const SvPeer *peer, const SvAgreement *caller) {
@@ -41,23 +42,27 @@ static Ruling rule_at_hub(const SvEndpoint *endpoint, const SvAgreement *caller,
     place = forerunner;
   /* Two machines with one identity would otherwise push each other out for ever. */
   if (place)
-    return (Ruling){sv_claims_of(&place->claims, instance, now) == SV_CLAIM_OPEN, SV_CAUSE_REPLACED,
-                    place};
+    return (Ruling){.admitted = sv_claims_of(&place->claims, instance, now) == SV_CLAIM_OPEN,
+                    .cause = SV_CAUSE_REPLACED,
+                    .place = place};
   return (Ruling){.admitted = roster->peers->len < endpoint->local.settings.max_peers,
                   .cause = SV_CAUSE_FULL};
 }
 
-static Ruling rule(const SvEndpoint *endpoint, const SvAgreement *caller, SvTime now) {
+static Ruling rule(SvEndpoint *endpoint, const SvAgreement *caller, SvTime now) {
   SvPeer *line = endpoint->line;
   if (sv_roster_is_barred(&endpoint->roster, caller->greeting.instance))
     return (Ruling){.cause = SV_CAUSE_KICKED};
   if (!sv_quantum_admits(&endpoint->local, caller->greeting.features, &caller->peer))
     return (Ruling){.cause = SV_CAUSE_NOT_POST_QUANTUM};
+  if (sv_is_guest(&endpoint->local, &caller->greeting))
+    return (Ruling){.admitted = sv_guests_have_room(&endpoint->guests, &caller->greeting),
+                    .is_guest = true};
   return line ? (Ruling){.admitted = line_admits(line, caller, now), .place = line}
               : rule_at_hub(endpoint, caller, now);
 }
 
-static SvOutlook outlook_for(const SvEndpoint *endpoint, const SvStranger *caller, SvTime now) {
+static SvOutlook outlook_for(SvEndpoint *endpoint, const SvStranger *caller, SvTime now) {
   const uint8_t *instance = caller->agreement.greeting.instance;
   const SvPeer *peer = endpoint->line;
   if (!peer) {
@@ -109,7 +114,7 @@ static void keep_line(SvPeer *line, const SvAgreement *caller, SvTime now) {
 static void turn_away(SvEndpoint *endpoint, const SvStranger *stranger, Ruling ruling, SvTime now) {
   SV_LOG(&endpoint->notifier, DETAIL, "turning %s away", sv_route_text(&stranger->route).text);
   sv_answerer_say_busy(&endpoint->answerer, stranger, ruling.cause);
-  if (ruling.cause == SV_NO_CAUSE)
+  if (ruling.cause == SV_NO_CAUSE && !ruling.is_guest)
     keep_line(endpoint->line, &stranger->agreement, now);
   else if (ruling.cause == SV_CAUSE_NOT_POST_QUANTUM)
     sv_name_own_refusal(&endpoint->local, &endpoint->notifier, SV_PROOF_NOT_POST_QUANTUM,
@@ -147,6 +152,15 @@ static void admit(SvEndpoint *endpoint, SvStranger *stranger, SvPeer *peer, SvTi
     sv_roster_follow(&endpoint->roster, peer);
 }
 
+static void admit_guest(SvEndpoint *endpoint, SvStranger *stranger, SvTime now) {
+  SvAgreement caller = stranger->agreement;
+  SV_LOG(&endpoint->notifier, STORY, "echoing a probe from %s",
+         sv_route_text(&stranger->route).text);
+  sv_answerer_accept(&endpoint->answerer, stranger);
+  sv_guests_admit(&endpoint->guests, &caller, &stranger->route, now);
+  sv_wipe(&caller);
+}
+
 bool sv_endpoint_take_confirm(SvEndpoint *endpoint, const SvHeader *header, SvReader *body,
                               const SvRoute *from, SvTime now) {
   SvStranger *stranger = sv_answerer_take_confirm(&endpoint->answerer, header, body, from, now);
@@ -154,7 +168,9 @@ bool sv_endpoint_take_confirm(SvEndpoint *endpoint, const SvHeader *header, SvRe
       (endpoint->line && prefers_own_dial(endpoint->line, &stranger->agreement)))
     return stranger;
   Ruling ruling = rule(endpoint, &stranger->agreement, now);
-  if (ruling.admitted)
+  if (ruling.admitted && ruling.is_guest)
+    admit_guest(endpoint, stranger, now);
+  else if (ruling.admitted)
     admit(endpoint, stranger, ruling.place, now);
   else
     turn_away(endpoint, stranger, ruling, now);

@@ -4,6 +4,7 @@
 #include "link/endpoint/endpoint.h"
 #include "link/endpoint/roster.h"
 #include "link/handshake/answerer.h"
+#include "link/probe/guests.h"
 #include "link/relay/client.h"
 
 struct SvEndpoint {
@@ -12,6 +13,7 @@ struct SvEndpoint {
   SvAnswerer answerer;
   SvPeer *line; /* NULL at a hub */
   SvRoster roster;
+  SvGuests guests;
   SvRelayClient *relay; /* may be NULL */
 };
 

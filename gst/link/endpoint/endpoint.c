@@ -19,6 +19,7 @@ SvEndpoint *sv_endpoint_new(const SvLinkSettings *settings, SvCredentials *crede
       g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
   sv_random_fill(random, local->instance, SV_INSTANCE_SIZE);
   sv_roster_init(&endpoint->roster);
+  sv_guests_init(&endpoint->guests, local);
   SvPeer *line = endpoint->line = settings->max_peers == 0 ? sv_peer_new(local) : NULL;
   sv_notifier_init(&endpoint->notifier, &local->outbox, NULL, line ? &line->status : NULL);
   sv_answerer_init(&endpoint->answerer, local, &endpoint->notifier);
@@ -37,6 +38,7 @@ void sv_endpoint_close(SvEndpoint *endpoint, SvTime now) {
   for (guint i = 0; i < peer_count(endpoint); i++)
     if (peer_at(endpoint, i)->session)
       sv_session_say_bye(peer_at(endpoint, i)->session, SV_NO_CAUSE, now);
+  sv_guests_say_bye(&endpoint->guests, now);
   if (endpoint->relay)
     sv_relay_client_leave(endpoint->relay, now);
 }
@@ -44,6 +46,7 @@ void sv_endpoint_close(SvEndpoint *endpoint, SvTime now) {
 void sv_endpoint_free(SvEndpoint *endpoint) {
   g_clear_pointer(&endpoint->line, sv_peer_free);
   sv_roster_clear(&endpoint->roster);
+  sv_guests_clear(&endpoint->guests);
   sv_strangers_clear(&endpoint->answerer.strangers, NULL, true);
   for (SvEvent *event; (event = sv_endpoint_next_event(endpoint));)
     sv_event_free(event);
@@ -101,7 +104,8 @@ bool sv_endpoint_take(SvEndpoint *endpoint, const SvRoute *from, const uint8_t *
   if (size == 0 || from->remote.port == 0)
     return false;
   if (data[0] >= LEAST_MEDIA_BYTE || data[0] == SV_BUNDLE_BYTE || data[0] == SV_CONTROL_BYTE)
-    return from->transport != SV_TCP && take_sealed(endpoint, from, data, size, now);
+    return from->transport != SV_TCP && (sv_guests_take(&endpoint->guests, from, data, size, now) ||
+                                         take_sealed(endpoint, from, data, size, now));
   return size <= SV_MAX_CONTROL && sv_header_read(&body, &header) &&
          take_handshake(endpoint, &header, &body, from, now);
 }
@@ -145,6 +149,7 @@ void sv_endpoint_tick(SvEndpoint *endpoint, SvTime now) {
     if (!endpoint->line && !peer->session)
       retire(endpoint, peer);
   }
+  sv_guests_tick(&endpoint->guests, now);
   if (endpoint->relay)
     sv_relay_client_tick(endpoint->relay, endpoint->line && !sv_peer_is_alive(endpoint->line, now),
                          now);
@@ -155,7 +160,8 @@ SvTime sv_endpoint_deadline(const SvEndpoint *endpoint) {
       endpoint->line ? &endpoint->line->alarm : sv_schedule_first(endpoint->local.schedule);
   SvTime of_relay = endpoint->relay ? sv_relay_client_deadline(endpoint->relay) : SV_NEVER;
   return sv_earlier(sv_earlier(first ? first->at : SV_NEVER, of_relay),
-                    sv_strangers_deadline(&endpoint->answerer.strangers));
+                    sv_earlier(sv_strangers_deadline(&endpoint->answerer.strangers),
+                               sv_guests_deadline(&endpoint->guests)));
 }
 
 static void *pop(GQueue *queue) {
@@ -209,6 +215,7 @@ void sv_endpoint_review(SvEndpoint *endpoint, SvTime now) {
     return;
   /* Callers that were proved under the old list, and are waiting for their turn. */
   sv_strangers_clear(&endpoint->answerer.strangers, NULL, true);
+  sv_guests_review(&endpoint->guests, now);
   for (guint i = 0; i < peer_count(endpoint); i++) {
     SvPeer *peer = peer_at(endpoint, i);
     const SvAgreement *dialled = sv_dialler_agreement(&peer->dialler);

@@ -36,6 +36,8 @@ SvGreeting sv_own_greeting(const SvLocal *local) {
                                      (local->settings.max_peers > 0 ? SV_FEATURE_HUB : 0)};
   if (local->settings.repair != SV_REPAIR_OFF)
     greeting.features |= SV_FEATURE_REPAIR;
+  if (local->settings.probes)
+    greeting.features |= SV_FEATURE_PROBE;
   if (sv_quantum_is_offered(local))
     greeting.features |= SV_FEATURE_POST_QUANTUM;
   memcpy(greeting.instance, local->instance, SV_INSTANCE_SIZE);

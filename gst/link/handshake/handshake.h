@@ -34,6 +34,7 @@ bool sv_header_matches(const SvLocal *local, const SvHeader *header);
 typedef enum {
   SV_FEATURE_HUB = 1 << 1,
   SV_FEATURE_TRAILERS = 1 << 2, /* it takes the padding off packets that are not RTP */
+  SV_FEATURE_PROBE = 1 << 3,
   SV_FEATURE_POST_QUANTUM = 1 << 4,
   SV_FEATURE_PATHS = 1 << 5,
   SV_FEATURE_REPAIR = 1 << 7,

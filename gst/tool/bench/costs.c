@@ -113,7 +113,7 @@ SvPair *sv_pair_new(SvBench *bench, const SvTrial *trial) {
   sv_bench_link_share_key(link);
   if (!sv_bench_link_play(bench, link))
     return NULL;
-  g_autoptr(GstCaps) caps = gst_caps_from_string(trial->caps ? trial->caps : SV_TAP_RTP_CAPS);
+  g_autoptr(GstCaps) caps = gst_caps_from_string(trial->caps ? trial->caps : SV_PROBE_CAPS);
   sv_tap_announce(&pair->sender, caps);
   if (settle(pair, *trial))
     return g_steal_pointer(&pair);

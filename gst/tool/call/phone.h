@@ -9,8 +9,9 @@
 #define SV_REPORT_HISTORY 3 /* counts, a second apart */
 
 typedef struct {
-  guint64 sent, expected, lost;
-} SvPeerCounts;
+  guint64 sent, peer_expected, peer_lost, peer_repaired;
+  guint64 opened, lost_on_path, repaired;
+} SvPacketCounts;
 
 typedef struct {
   SvServiceOptions service_options;
@@ -26,7 +27,7 @@ typedef struct {
   gboolean playing, hanging_up, ringing;
   gboolean peer_hung_up, peer_is_silent, warned_of_silence, warned_of_stall;
   int seconds_alone, seconds_hanging_up;
-  SvPeerCounts history[SV_REPORT_HISTORY]; /* the newest first */
+  SvPacketCounts history[SV_REPORT_HISTORY]; /* the newest first */
   int history_size;
 
   gboolean has_keys;

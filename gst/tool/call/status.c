@@ -56,30 +56,48 @@ static void warn_of_microphone(SvPhone *phone, const char *microphone) {
 
 void sv_phone_take_stock(SvPhone *phone) {
   g_autoptr(GstStructure) stats = stats_of(phone);
-  const GstStructure *encoder = gst_value_get_structure(gst_structure_get_value(stats, "encoder"));
-  SvPeerCounts *history = phone->history;
+  const GstStructure *decoder = gst_value_get_structure(gst_structure_get_value(stats, "decoder"));
+  SvPacketCounts *history = phone->history;
   memmove(history + 1, history, sizeof phone->history - sizeof *history);
   gst_structure_get_uint64(stats, "sent", &history->sent);
-  gst_structure_get_uint64(encoder, "peer-expected", &history->expected);
-  gst_structure_get_uint64(encoder, "peer-lost", &history->lost);
+  gst_structure_get_uint64(stats, "peer-expected", &history->peer_expected);
+  gst_structure_get_uint64(stats, "peer-lost", &history->peer_lost);
+  gst_structure_get_uint64(stats, "peer-repaired", &history->peer_repaired);
+  gst_structure_get_uint64(decoder, "packets", &history->opened);
+  gst_structure_get_uint64(stats, "lost-before-repair", &history->lost_on_path);
+  gst_structure_get_uint64(stats, "repaired", &history->repaired);
   phone->history_size =
       says(stats, "state", "secured") ? MIN(phone->history_size + 1, SV_REPORT_HISTORY) : 0;
   warn_of_microphone(phone, microphone_of(phone, stats));
 }
 
-/* A peer that gets nothing has no gap to report, so its count stands still while ours rises. */
-static double peer_loss(SvPhone *phone, const GstStructure *stats) {
-  const SvPeerCounts *history = phone->history;
+static double percent(double part, double whole) {
+  return CLAMP(100 * part / MAX(whole, 1), 0, 100);
+}
+
+/* In percent, over the last seconds. */
+typedef struct {
+  double path, peer, peer_path;
+} Losses;
+
+static Losses losses_of(SvPhone *phone, const GstStructure *stats) {
+  const SvPacketCounts *now = phone->history, *then = &now[MAX(phone->history_size - 1, 0)];
+  Losses losses = {NAN, NAN, NAN};
   gboolean broadcast;
   g_object_get(phone->call, "broadcast", &broadcast, NULL);
-  if (broadcast || phone->history_size < 2 || !says(stats, "state", "secured"))
-    return NAN;
-  const SvPeerCounts *then = &history[MIN(phone->history_size - 1, 2)];
-  if (history->expected > then->expected)
-    return CLAMP(100 * ((double)history->lost - (double)then->lost) /
-                     (double)(history->expected - then->expected),
-                 0, 100);
-  return phone->history_size > 2 && history[1].sent > then->sent ? 100 : NAN;
+  if (!says(stats, "state", "secured"))
+    return losses;
+#define RISE(count) ((double)now->count - (double)then->count)
+  if (RISE(opened) > 0)
+    losses.path = percent(RISE(lost_on_path), RISE(opened) - RISE(repaired) + RISE(lost_on_path));
+  if (RISE(peer_expected) > 0) {
+    losses.peer_path = percent(RISE(peer_lost), RISE(peer_expected));
+    losses.peer = percent(RISE(peer_lost) - RISE(peer_repaired), RISE(peer_expected));
+  } else if (!broadcast && phone->history_size == SV_REPORT_HISTORY && now[1].sent > then->sent) {
+    /* A peer that gets nothing has no gap to report, so its count stands still while ours rises. */
+    losses.peer = losses.peer_path = 100;
+  }
+  return losses;
 }
 
 static void copy_fields(GstStructure *status, const GstStructure *stats, const char *const *names) {
@@ -123,6 +141,7 @@ void sv_phone_status(void *user, GstStructure *status, gboolean last) {
     loss = MIN(100, 100.0 * (double)(lost + late) / (double)(received + lost));
     mos = number_in(stats, "mos");
   }
+  Losses losses = losses_of(phone, stats);
   gboolean hears = isfinite(mos), answers = says(stats, "state", "secured") || last;
   copy_fields(status, stats,
               (const char *[]){"state", "peer", "peer-name", "code", "post-quantum", NULL});
@@ -133,7 +152,9 @@ void sv_phone_status(void *user, GstStructure *status, gboolean last) {
       "delay_ms", G_TYPE_DOUBLE, hears ? number_in(stats, "delay") : NAN,
       "jitter_ms", G_TYPE_DOUBLE, hears ? number_in(stats, "jitter") : NAN,
       "mos", G_TYPE_DOUBLE, mos,
-      "peer_loss_percent", G_TYPE_DOUBLE, peer_loss(phone, stats),
+      "path_loss_percent", G_TYPE_DOUBLE, losses.path,
+      "peer_loss_percent", G_TYPE_DOUBLE, losses.peer,
+      "peer_path_loss_percent", G_TYPE_DOUBLE, losses.peer_path,
       "level_in_db", G_TYPE_DOUBLE, number_in(stats, "level-in-db"),
       "level_out_db", G_TYPE_DOUBLE, number_in(stats, "level-out-db"),
       "muted", G_TYPE_BOOLEAN, muted,
@@ -143,7 +164,8 @@ void sv_phone_status(void *user, GstStructure *status, gboolean last) {
       "awaits_confirmation", G_TYPE_BOOLEAN, sv_phone_awaits_confirmation(phone),
       NULL);
   /* clang-format on */
-  copy_fields(status, stats, (const char *[]){"bitrate", "sent", "received", "lost", "late", NULL});
+  copy_fields(status, stats,
+              (const char *[]){"bitrate", "sent", "received", "lost", "late", "repaired", NULL});
   add_paths(status, stats);
   if (last)
     gst_structure_set(status, "ended", G_TYPE_BOOLEAN, TRUE, NULL);
@@ -153,6 +175,15 @@ static void add_figure(GString *line, const GstStructure *status, const char *na
                        const char *format) {
   if (isfinite(number_in(status, name)))
     g_string_append_printf(g_string_append(line, "  "), format, number_in(status, name));
+}
+
+static void add_loss(GString *line, const GstStructure *status, const char *title,
+                     const char *after_repair, const char *before_repair) {
+  double after = number_in(status, after_repair), before = number_in(status, before_repair);
+  if (isfinite(after))
+    g_string_append_printf(line, "  %s %.1f%%", title, after);
+  if (before > after)
+    g_string_append_printf(line, " (path %.1f%%)", before);
 }
 
 static void add_meter(GString *line, const char *title, double level) {
@@ -196,8 +227,8 @@ void sv_phone_describe(const GstStructure *status, gboolean live, GString *line)
   } else if (peer[0]) {
     g_string_append_printf(line, "  %s", peer);
   }
-  add_figure(line, status, "loss_percent", "loss %.1f%%");
-  add_figure(line, status, "peer_loss_percent", "at peer %.1f%%");
+  add_loss(line, status, "loss", "loss_percent", "path_loss_percent");
+  add_loss(line, status, "at peer", "peer_loss_percent", "peer_path_loss_percent");
   add_figure(line, status, "mos", "MOS %.1f");
   add_figure(line, status, "delay_ms", "delay %.0f ms");
   add_figure(line, status, "rtt_ms", "rtt %.1f ms");
@@ -220,6 +251,8 @@ const SvMetric sv_phone_metrics[] = {
     {"loss_percent", "loss_ratio", "How much of the peer's sound is missing now", 100},
     {"peer_loss_percent", "peer_loss_ratio", "How many of our packets the peer is missing now",
      100},
+    {"path_loss_percent", "loss_before_repair_ratio", "What the path from the peer loses", 100},
+    {"peer_path_loss_percent", "peer_loss_before_repair_ratio", "What the path to it loses", 100},
     {"mos", "mos", "An estimate of what is heard now, from 1 to 4.5", 0},
     {"level_in_db", "input_level_dbfs", "The level of the sound that is sent", 0},
     {"level_out_db", "output_level_dbfs", "The level of the peer's sound", 0},
@@ -227,6 +260,7 @@ const SvMetric sv_phone_metrics[] = {
     {"sent", "packets_sent_total", "Packets sent", 0},
     {"received", "packets_received_total", "Packets received", 0},
     {"lost", "packets_lost_total", "Packets that never came", 0},
+    {"repaired", "packets_repaired_total", "Packets that were lost and repaired", 0},
     {"late", "packets_late_total", "Packets that came too late to be played", 0},
     {"paths.state", "path_state", "The state of each path, where there are several", 0},
     {"paths.rtt_ms", "path_round_trip_seconds", "The round trip of each", 1000},

@@ -1,10 +1,9 @@
 #include "tool/probe/end.h"
 
-#include "core/limits.h"
-#include "tool/probe/stamps.h"
+#include "link/probe/stamps.h"
 #include "tool/probe/tap.h"
 
-enum { US_PER_RTP_TICK = 125, CLOSING_SECONDS = 3 };
+enum { CLOSING_SECONDS = 3 };
 #define ASK_INTERVAL (50 * G_TIME_SPAN_MILLISECOND)
 /* How long the last echoes are awaited, beyond twice the longest round trip. */
 #define STRAGGLER_TIME G_TIME_SPAN_SECOND
@@ -14,6 +13,7 @@ struct SvProbeEnd {
   gboolean echoes;
   int started;           /* atomic */
   uint16_t rtp_sequence; /* the sending thread's */
+  SvEcho echo;
 
   GMutex lock;
   GCond changed;
@@ -26,22 +26,13 @@ struct SvProbeEnd {
 
 static void send_stamps(SvProbeEnd *end, const SvStamps *stamps, size_t size) {
   uint8_t *packet = g_malloc0(size);
-  sv_stamps_write(stamps, end->rtp_sequence++, g_get_monotonic_time() / US_PER_RTP_TICK, packet);
+  sv_stamps_write(stamps, end->rtp_sequence++, g_get_monotonic_time() * SV_US, packet);
   gst_pad_push(end->tap.in, gst_buffer_new_wrapped(packet, size));
 }
 
 static void echo(SvProbeEnd *end, SvStamps stamps, size_t size, gint64 now) {
-  if ((stamps.kind != SV_PROBE && stamps.kind != SV_TALLY_ASK) ||
-      size > SV_RTP_FIXED_HEADER + SV_MAX_PROBE_SIZE || !g_atomic_int_get(&end->started))
-    return;
-  if (stamps.run != end->run)
-    end->tally = 0;
-  end->run = stamps.run;
-  end->tally += stamps.kind == SV_PROBE;
-  stamps.kind++;
-  stamps.seq2 = end->tally;
-  stamps.ts2 = now;
-  send_stamps(end, &stamps, size);
+  if (g_atomic_int_get(&end->started) && sv_echo_answer(&end->echo, &stamps, size, now * SV_US))
+    send_stamps(end, &stamps, size);
 }
 
 static void note_answer(SvProbeEnd *end, const SvStamps *stamps, gint64 now) {
@@ -97,7 +88,7 @@ void sv_probe_end_free(SvProbeEnd *end) {
 }
 
 void sv_probe_end_start(SvProbeEnd *end) {
-  g_autoptr(GstCaps) caps = gst_caps_from_string(SV_TAP_RTP_CAPS);
+  g_autoptr(GstCaps) caps = gst_caps_from_string(SV_PROBE_CAPS);
   sv_tap_announce(&end->tap, caps);
   g_atomic_int_set(&end->started, TRUE);
 }

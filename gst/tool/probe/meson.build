@@ -1,2 +1,2 @@
-tool_sources += files('end.c', 'probe.c', 'stamps.c', 'summary.c', 'tap.c')
+tool_sources += files('advice.c', 'end.c', 'probe.c', 'summary.c', 'tap.c')
 tool_commands += 'probe'

@@ -3,10 +3,13 @@
 
 #include "ciphers/cipher.h"
 #include "core/limits.h"
+#include "elements/channel/channel.h"
+#include "link/probe/stamps.h"
 #include "tool/command.h"
+#include "tool/json.h"
 #include "tool/options/element.h"
+#include "tool/probe/advice.h"
 #include "tool/probe/end.h"
-#include "tool/probe/stamps.h"
 #include "tool/probe/tap.h"
 
 enum { JSON_VERSION = 1, MOST_TIMEOUT = 86400, IDLE_US = 100000 };
@@ -43,40 +46,45 @@ static GstBusSyncReply on_message(GstBus *bus G_GNUC_UNUSED, GstMessage *message
   return GST_BUS_DROP;
 }
 
-static void print_field(const char *prefix, const char *name, double value) {
-  if (isfinite(value))
-    g_print(", \"%s%s\": %.3f", prefix, name, value);
-  else
-    g_print(", \"%s%s\": null", prefix, name);
+static void add_figure(GstStructure *json, const char *prefix, const char *name, double value) {
+  g_autofree char *field = g_strconcat(prefix, name, NULL);
+  gst_structure_set(json, field, G_TYPE_DOUBLE, value, NULL);
 }
 
-static void print_leg_fields(const char *prefix, const SvLeg *leg) {
-  print_field(prefix, "loss_percent", leg->loss_percent);
-  print_field(prefix, "jitter_ms", leg->jitter);
-  print_field(prefix, "max_jitter_ms", leg->most_jitter);
-  print_field(prefix, "max_delta_ms", leg->most_delta);
-}
-
-static char *count_arrived(const SvSummary *summary, const char *unknown) {
-  return summary->peer_restarted ? g_strdup(unknown) : g_strdup_printf("%u", summary->arrived);
+static void add_leg(GstStructure *json, const char *prefix, const SvLeg *leg) {
+  add_figure(json, prefix, "loss_percent", leg->loss_percent);
+  add_figure(json, prefix, "jitter_ms", leg->jitter);
+  add_figure(json, prefix, "max_jitter_ms", leg->most_jitter);
+  add_figure(json, prefix, "max_delta_ms", leg->most_delta);
 }
 
 static void print_json(const Probe *probe, const SvSummary *summary) {
-  g_autofree char *arrived = count_arrived(summary, "null");
-  g_print("{\"version\": %d, \"cipher\": \"%s\", \"size\": %d, \"sent\": %u, \"arrived\": %s, "
-          "\"returned\": %u",
-          JSON_VERSION, probe->suite, probe->plan.size, summary->sent, arrived, summary->returned);
-  print_field("", "interval_ms", probe->plan.interval);
-  print_field("", "rtt_ms", summary->rtt);
-  print_field("min_", "rtt_ms", summary->least_rtt);
-  print_field("p95_", "rtt_ms", summary->rtt_95);
-  print_field("max_", "rtt_ms", summary->most_rtt);
-  print_leg_fields("", &summary->round_trip);
-  print_leg_fields("out_", &summary->out);
-  print_leg_fields("back_", &summary->back);
-  print_field("", "r_factor", summary->rating);
-  print_field("", "mos", summary->mos);
-  g_print("}\n");
+  g_auto(GStrv) advice = sv_advise(&probe->plan, summary);
+  g_autofree char *sentences = g_strjoinv(" ", advice);
+  /* clang-format off */
+  g_autoptr(GstStructure) json = gst_structure_new("probe",
+      "version", G_TYPE_INT, JSON_VERSION,
+      "cipher", G_TYPE_STRING, probe->suite,
+      "size", G_TYPE_INT, probe->plan.size,
+      "sent", G_TYPE_UINT, summary->sent,
+      "arrived", G_TYPE_UINT, summary->arrived,
+      "returned", G_TYPE_UINT, summary->returned,
+      NULL);
+  /* clang-format on */
+  if (summary->peer_restarted)
+    add_figure(json, "", "arrived", NAN);
+  add_figure(json, "", "interval_ms", probe->plan.interval);
+  add_figure(json, "", "rtt_ms", summary->rtt);
+  add_figure(json, "min_", "rtt_ms", summary->least_rtt);
+  add_figure(json, "p95_", "rtt_ms", summary->rtt_95);
+  add_figure(json, "max_", "rtt_ms", summary->most_rtt);
+  add_leg(json, "", &summary->round_trip);
+  add_leg(json, "out_", &summary->out);
+  add_leg(json, "back_", &summary->back);
+  add_figure(json, "", "r_factor", summary->rating);
+  add_figure(json, "", "mos", summary->mos);
+  gst_structure_set(json, "advice", G_TYPE_STRING, sentences, NULL);
+  sv_json_print(json);
 }
 
 static void print_line(const char *name, double round_trip, double out, double back) {
@@ -92,7 +100,9 @@ static void print_line(const char *name, double round_trip, double out, double b
 
 static void print_text(const Probe *probe, const SvSummary *summary) {
   const SvLeg *both = &summary->round_trip, *out = &summary->out, *back = &summary->back;
-  g_autofree char *arrived = count_arrived(summary, "some");
+  g_autofree char *arrived =
+      summary->peer_restarted ? g_strdup("some") : g_strdup_printf("%u", summary->arrived);
+  g_auto(GStrv) advice = sv_advise(&probe->plan, summary);
   g_print("%u packets of %d bytes, every %g ms, through %s: %s arrived, %u came back\n",
           summary->sent, probe->plan.size, probe->plan.interval, probe->suite, arrived,
           summary->returned);
@@ -105,13 +115,15 @@ static void print_text(const Probe *probe, const SvSummary *summary) {
   print_line("Largest gap, ms", both->most_delta, out->most_delta, back->most_delta);
   g_print("MOS %.2f (R %.0f), as the E-model estimates it for G.711\n", summary->mos,
           summary->rating);
+  for (char **sentence = advice; *sentence; sentence++)
+    g_print("%s\n", *sentence);
 }
 
 static SvExit measure(const Probe *probe, SvProbeEnd *end, const char *peer) {
   SvSummary summary;
   if (!sv_probe_end_reach(end, &probe->plan, probe->timeout)) {
-    sv_complain("no answer from %s. Run 'securevoice probe --port PORT' there, with the same "
-                "keys and --cipher.",
+    sv_complain("no answer from %s. A call or a hub there answers if it has the same key. For a "
+                "spoken code or another --cipher, run 'securevoice probe --port PORT' there.",
                 peer);
     return SV_EXIT_NO_PEER;
   }
@@ -140,9 +152,10 @@ static SvExit serve(void) {
 static SvExit run_end(const Probe *probe, const SvElementOptions *options) {
   g_autofree char *encoder = sv_suite_element(probe->suite, "enc");
   g_autofree char *decoder = sv_suite_element(probe->suite, "dec");
-  g_autofree char *line = g_strdup_printf(
-      "boatchannel name=c persistent=true %s name=first ! c.sink_0 c.src_0 ! %s name=last", encoder,
-      decoder);
+  g_autofree char *line =
+      g_strdup_printf("boatchannel name=c persistent=true auto-answer=true repair=off %s "
+                      "name=first ! c.sink_0 c.src_0 ! %s name=last",
+                      encoder, decoder);
   g_autoptr(GstElement) pipeline = gst_object_ref_sink(gst_parse_launch(line, NULL));
   g_autoptr(GstElement) channel = gst_bin_get_by_name(GST_BIN(pipeline), "c");
   g_autoptr(GstElement) first = gst_bin_get_by_name(GST_BIN(pipeline), "first");
@@ -152,6 +165,7 @@ static SvExit run_end(const Probe *probe, const SvElementOptions *options) {
   if (!sv_element_options_apply(options, channel))
     return SV_EXIT_USAGE;
   g_object_get(channel, "peer", &peer, NULL);
+  sv_channel_seats(SV_CHANNEL(channel))->station->probes = TRUE;
   g_autoptr(SvProbeEnd) end = sv_probe_end_new(first, last, !peer);
   gst_bus_set_sync_handler(bus, on_message, NULL, NULL);
   signal(SIGINT, on_signal);
@@ -188,8 +202,8 @@ static gboolean is_within(const char *option, double value, double least, double
 }
 
 static SvExit run(int argc, char **argv) {
-  static const char *const left_out[] = {"broadcast", "persistent", "multicast-ttl",
-                                         "multicast-iface", NULL};
+  static const char *const left_out[] = {
+      "broadcast", "persistent", "multicast-ttl", "multicast-iface", "auto-answer", "repair", NULL};
   Probe probe = {.plan = {.count = 250, .size = 160, .interval = 20, .stop = &stopped},
                  .timeout = 5};
   g_autofree char *cipher = NULL;
@@ -207,21 +221,25 @@ static SvExit run(int argc, char **argv) {
       {0}};
   g_autoptr(SvElementOptions) options = sv_element_options_new("boatchannel", left_out, own);
   if (!sv_command_parse(&sv_probe_command, sv_element_options_entries(options), &argc, &argv, 0,
-                        0) ||
+                        1) ||
+      !sv_element_options_take_peer(options, argv[1]) ||
       !is_within("count", probe.plan.count, 1, SV_MAX_PROBE_COUNT) ||
       !is_within("size", probe.plan.size, SV_STAMPS_SIZE, SV_MAX_PROBE_SIZE) ||
       !is_within("interval", probe.plan.interval, 0.1, SV_MAX_PROBE_INTERVAL_MS) ||
       !is_within("timeout", probe.timeout, 0.1, MOST_TIMEOUT) ||
-      !choose_suite(&probe, cipher ? cipher : "boat"))
+      !choose_suite(&probe, cipher ? cipher : SV_PROBE_SUITE))
     return SV_EXIT_USAGE;
   return run_end(&probe, options);
 }
 
 const SvCommand sv_probe_command = {
     .name = "probe",
-    .arguments = "",
-    .summary = "Measure a path's delay, loss and jitter: --port echoes, --peer measures",
-    .example = "securevoice probe --port 5004 --key-file call.key\n"
-               "  securevoice probe --peer studio:5004 --key-file call.key",
+    .arguments = "[HOST:PORT]",
+    .summary = "Measure the path to a listening call or hub, and advise on settings",
+    .example =
+        "securevoice probe studio:5004 --key-file call.key\n"
+        "  securevoice probe --port 5004 --key-file call.key      (echoes, where no call listens)",
+    .common =
+        "port peer key-file identity-file authorized-file count size interval cipher timeout json",
     .run = run,
 };

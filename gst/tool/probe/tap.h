@@ -4,7 +4,7 @@
 
 #include <gst/gst.h>
 
-#define SV_TAP_RTP_CAPS "application/x-rtp,media=audio,clock-rate=8000,encoding-name=PCMU,payload=0"
+#include "link/probe/stamps.h"
 
 /* Takes the buffer. */
 typedef void SvTapFunc(void *user, GstBuffer *buffer);

@@ -7,8 +7,12 @@
 #pragma once
 
 #include "core/rtp.h"
+#include "core/units.h"
 
 #define SV_STAMPS_SIZE 18
+#define SV_PROBE_SUITE "boat" /* the only one that a listening call echoes */
+#define SV_PROBE_CLOCK_RATE 8000
+#define SV_PROBE_CAPS "application/x-rtp,media=audio,clock-rate=8000,encoding-name=PCMU,payload=0"
 
 /* An answer's kind is its question's plus one. */
 typedef enum {
@@ -24,6 +28,12 @@ typedef struct {
 } SvStamps;
 
 /* Writes SV_RTP_FIXED_HEADER + SV_STAMPS_SIZE bytes. */
-void sv_stamps_write(const SvStamps *stamps, uint16_t rtp_sequence, uint32_t rtp_time,
-                     uint8_t *packet);
+void sv_stamps_write(const SvStamps *stamps, uint16_t rtp_sequence, SvTime now, uint8_t *packet);
 bool sv_stamps_read(const uint8_t *packet, size_t size, SvStamps *stamps);
+
+typedef struct {
+  uint32_t run, tally;
+} SvEcho;
+
+/* Turns a question that came in `size` bytes into its answer. False if it gets none. */
+bool sv_echo_answer(SvEcho *echo, SvStamps *stamps, size_t size, SvTime now);
