@@ -12,7 +12,9 @@
 #define SV_STAMPS_SIZE 18
 #define SV_PROBE_SUITE "boat" /* the only one that a listening call echoes */
 #define SV_PROBE_CLOCK_RATE 8000
-#define SV_PROBE_CAPS "application/x-rtp,media=audio,clock-rate=8000,encoding-name=PCMU,payload=0"
+#define SV_PROBE_CAPS                                                                              \
+  "application/x-rtp, media=(string)audio, clock-rate=(int)8000, encoding-name=(string)PCMU, "     \
+  "payload=(int)0"
 
 /* An answer's kind is its question's plus one. */
 typedef enum {

@@ -106,7 +106,8 @@ void sv_phone_prompt(SvPhone *phone, const char *command) {
                                                      : "start again with --control",
                                      by_socket, NULL);
   if (g_str_equal(command, "answer"))
-    sv_complain("a call is ringing. To answer it, %s.", how);
+    sv_complain("a call is ringing, and hears nothing yet. To answer it, %s.%s", how,
+                phone->has_keys || control ? "" : " --auto-answer answers everyone.");
   else
     sv_complain(
         "%s waits until you have compared the code. If it is the same at the other end, %s.",

@@ -109,8 +109,10 @@ static void take_error(SvPhone *phone, GstMessage *message) {
 static void take_note(SvPhone *phone, GstMessage *message) {
   g_autoptr(GError) note = NULL;
   gst_structure_get(gst_message_get_structure(message), "gerror", G_TYPE_ERROR, &note, NULL);
-  sv_complain("%s%s", GST_MESSAGE_TYPE(message) == GST_MESSAGE_WARNING ? "warning: " : "",
-              note->message);
+  /* The link's own words on answering are for pipelines and programs too. */
+  if (g_strcmp0(phone->prompt, "answer") != 0)
+    sv_complain("%s%s", GST_MESSAGE_TYPE(message) == GST_MESSAGE_WARNING ? "warning: " : "",
+                note->message);
   if (phone->prompt)
     sv_phone_prompt(phone, g_steal_pointer(&phone->prompt));
 }
