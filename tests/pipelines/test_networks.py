@@ -73,7 +73,9 @@ def test_multicast_reaches_three_listeners(hosts, group):
         pytest.param("peer=[ff02::1:2:3%eth0]:5004", "address=ff02::1:2:3%eth0", marks=needs_ipv6),
     ],
 )
-def test_a_broadcast_starts_before_its_network_and_outlasts_its_adapter(hosts, sender_s, listener_s):
+def test_a_broadcast_starts_before_its_network_and_outlasts_its_adapter(
+    hosts, sender_s, listener_s
+):
     mast, radio = hosts.add("mast"), hosts.add("radio")
     sender = hosts.launch(mast, f"{BROADCAST} {sender_s} {SEND}")
     listener = hosts.launch(radio, f"{BROADCAST} {listener_s} port=5004 {LISTEN}")
@@ -115,6 +117,24 @@ def test_a_name_is_followed_to_its_new_address(hosts, mode):
         listener = hosts.launch(studio, f"{channel} port=5004 {LISTEN}")
         sequences(listener, 10)
         listener.kill()
+
+
+@needs_ipv6
+@pytest.mark.parametrize("media", ["pads", "udpsink"])
+def test_lines_from_parts_reach_a_host_with_both_kinds_of_address(hosts, media):
+    home, studio = hosts.add("home"), hosts.add("studio")
+    hosts.name(f"{hosts.uplink(studio, 'eth0', home, 1)} studio", "2001:db8::2 studio")
+    hosts.run(home, "ip address add 2001:db8::1/64 dev net1")
+    hosts.run(studio, "ip address add 2001:db8::2/64 dev eth0")
+    into, out_of = (
+        ("c.", "c.")
+        if media == "pads"
+        else ("udpsink host=studio port=5006", "udpsrc address=:: port=5006")
+    )
+    channel = "boatchannel name=c key-file=call.key"
+    listener = hosts.launch(studio, f"{channel} port=5004 {out_of} ! boatdec ! {SHOW_SEQUENCE}")
+    hosts.launch(home, f"{channel} peer=studio:5004 {TALK} ! boatenc ! {into}")
+    sequences(listener, 10)
 
 
 def test_rsa_on_a_path_that_drops_fragments_names_the_cause(hosts, securevoice, tmp_path):

@@ -21,7 +21,9 @@ def test_no_packet_is_lost_when_one_uplink_dies_and_the_other_redials(hosts, ipv
     net, van, studio, address = two_uplinks(hosts)
     listener = hosts.launch(studio, two_way("port=5004"))
     listener.wait_for("Link waiting")
-    caller = hosts.launch(van, two_way(f"peer={address}:5004 interfaces=eth0,wwan0"), *WITHOUT_RIGHTS)
+    caller = hosts.launch(
+        van, two_way(f"peer={address}:5004 interfaces=eth0,wwan0"), *WITHOUT_RIGHTS
+    )
     listener.wait_for("The path to .* is up")
     sequences(listener, 25)
 
@@ -69,6 +71,17 @@ def test_failover_and_its_status(hosts):
         assert status_when(end, lambda _: True, status["time"])["lost"] <= 25
 
 
+def test_a_thin_uplink_rests_and_the_rate_stays(hosts):
+    _, van, studio, address = two_uplinks(hosts)
+    hosts.run(van, "tc qdisc add dev wwan0 root tbf rate 20kbit burst 1600 limit 30000")
+    call = ["call", "--key-file", "call.key", "--json", *tone()]
+    hosts.tool(studio, *call, "--port", 5004)
+    caller = hosts.tool(van, *call, f"{address}:5004", "--interfaces", "eth0,wwan0")
+    rests = status_when(caller, lambda status: "congested" in [p["state"] for p in status["paths"]])
+    assert {path["interface"]: path["state"] for path in rests["paths"]}["eth0"] == "active"
+    status_when(caller, lambda status: status["bitrate"] == 32000, rests["time"])
+
+
 @pytest.mark.parametrize(
     "settings, complaint",
     [
@@ -82,7 +95,10 @@ def test_failover_and_its_status(hosts):
         ("listen-as=studio", "listen-as is a name at a relay"),
         ("listen-as=studio relay=vps:1", "relay needs relay-key-file"),
         ("listen-as=studio relay=vps:1 relay-key-file=call.key", "the relay could listen"),
-        ("listen-as=studio relay=vps relay-key-file=r.key", "Cannot use relay 'vps': it has no port"),
+        (
+            "listen-as=studio relay=vps relay-key-file=r.key",
+            "Cannot use relay 'vps': it has no port",
+        ),
         ("listen-as=a:b relay=vps:1 relay-key-file=r.key", "no colon"),
         ("peer=studio:5004 relay=vps:1 relay-key-file=r.key", "peer=NAME, without a port"),
         ("peer=studio:5004 relay-key-file=r.key", "relay-key-file is set, but relay is not"),

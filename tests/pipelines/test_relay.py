@@ -112,6 +112,19 @@ def test_the_relay_takes_over_from_a_direct_path_and_a_listener_restarts(hosts):
     caller.wait_for("Link secured with", 2)
 
 
+def test_a_hub_serves_its_callers_through_it(hosts):
+    internet = Internet(hosts)
+    hub = f"securehub {RELAY} listen-as=crew key-file=call.key ! fakesink"
+    hosts.launch(internet.home("random"), hub).wait_for("Joined the relay")
+    call = ["call", "crew", "--relay", "vps:5000", "--relay-key-file", "relay.key", "--json"]
+    callers = [
+        hosts.tool(internet.home("random"), *call, "--key-file", "call.key", *tone(hertz))
+        for hertz in (440, 660)
+    ]
+    for caller in callers:
+        assert status_when(caller, hears)["peer"].startswith("relay/")
+
+
 def test_the_program_calls_and_names_each_trouble(start, securevoice, key_file):
     port = free_port()
     securevoice("keygen", "other.key")
@@ -136,13 +149,17 @@ def test_the_program_calls_and_names_each_trouble(start, securevoice, key_file):
     for message, troubled in troubles.items():
         troubled.wait_for(message)
         assert [text for text in troubles if text in troubled.output] == [message]
-    status_when(relay, lambda status: status["calls"] == status["names"] == 1 <= status["wrong_keys"])
+    status_when(
+        relay, lambda status: status["calls"] == status["names"] == 1 <= status["wrong_keys"]
+    )
 
 
 def test_it_refuses_to_run_without_its_key(securevoice):
     without = securevoice("relay", "--address", "127.0.0.1", "--port", free_port())
     assert without.returncode == 2
     assert "needs --key-file" in without.stderr
-    missing = securevoice("relay", "--address", "127.0.0.1", "--port", free_port(), "--key-file", "x")
+    missing = securevoice(
+        "relay", "--address", "127.0.0.1", "--port", free_port(), "--key-file", "x"
+    )
     assert missing.returncode == 1
     assert "cannot use --key-file 'x'" in missing.stderr

@@ -19,14 +19,21 @@ bool sv_paths_lead(const SvPaths *paths) {
   return paths->fails_over && (paths->initiator || !paths->peer_leads);
 }
 
-/* The relay stands by while there is another way. */
+/* The relay stands by while there is a direct path by the same uplink of the initiator. */
+static bool supersedes(const SvPath *direct, const SvPath *relayed) {
+  uint8_t one = direct->route.slot, other = relayed->route.slot;
+  return sv_path_is_usable(direct) && !sv_address_is_relayed(&direct->route.remote) &&
+         sv_address_is_relayed(&relayed->route.remote) &&
+         (sv_slot_near(one) == sv_slot_near(other) || sv_slot_kind(one) == SV_SLOT_REVERSE ||
+          sv_slot_kind(other) == SV_SLOT_REVERSE);
+}
+
 static void want_all_that_work(SvPaths *paths) {
-  bool direct = false;
-  SV_FOR_EACH_PATH (path, paths)
-    direct |= sv_path_is_usable(path) && !sv_address_is_relayed(&path->route.remote);
-  SV_FOR_EACH_PATH (path, paths)
-    path->wanted =
-        sv_path_is_usable(path) && !(direct && sv_address_is_relayed(&path->route.remote));
+  SV_FOR_EACH_PATH (path, paths) {
+    path->wanted = sv_path_is_usable(path);
+    SV_FOR_EACH_PATH (other, paths)
+      path->wanted &= !supersedes(other, path);
+  }
 }
 
 static SvTime price_of(const SvPath *path) {

@@ -17,7 +17,6 @@ static void use_only(SvPaths *paths, const SvRoute *route) {
   paths->all[0] = (SvPath){.route = as_kept(paths, route), .carries = true};
   paths->all[0].route.transport = SV_UDP;
   paths->count = 1;
-  paths->version++;
 }
 
 void sv_paths_init(SvPaths *paths, const SvRoute *handshake, bool initiator, SvTime round_trip) {
@@ -143,7 +142,6 @@ SvPath *sv_paths_adopt(SvPaths *paths, const SvRoute *route, SvTime now) {
   place->announced = before.announced;
   place->mourned = before.mourned;
   place->deaths = before.deaths;
-  paths->version++;
   return place;
 }
 
@@ -155,7 +153,6 @@ SvPath *sv_paths_move_to_slot(SvPaths *paths, SvPath *path, uint8_t slot) {
   SvPath *last = &paths->all[--paths->count];
   *holder = *last;
   paths->main = 0;
-  paths->version++;
   return path == last ? holder : path;
 }
 

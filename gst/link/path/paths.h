@@ -12,8 +12,7 @@
 typedef struct {
   SvPath all[SV_MAX_PATHS];
   int count;
-  int main;         /* the one that names the peer; under failover, the chosen one */
-  unsigned version; /* rises when a route comes or goes */
+  int main; /* the one that names the peer; under failover, the chosen one */
   bool initiator;
   SvTime round_trip, least_round_trip; /* 0 until a round has measured one */
   SvTime first_round_trip;             /* the handshake's, which a lost datagram makes too long */

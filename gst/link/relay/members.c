@@ -86,8 +86,12 @@ static bool make_room_in_name(SvMembers *members, const SvRelayName *name, SvTim
   return false;
 }
 
+static bool has_name(const SvMember *member) {
+  return !sodium_is_zero(member->name.digest, sizeof member->name);
+}
+
 static void hold_name(SvMembers *members, SvMember *member) {
-  if (sodium_is_zero(member->name.digest, sizeof member->name))
+  if (!has_name(member))
     return;
   Holders *holders = g_hash_table_lookup(members->holders, &member->name);
   if (!holders) {
@@ -123,14 +127,17 @@ SvRelayVerdict sv_members_admit(SvMembers *members, uint64_t id, const SvRelayJo
   return now - member->refused_call_at < SV_SECOND ? SV_RELAY_NO_LINE : SV_RELAY_JOINED;
 }
 
-SvRelayedCall *sv_members_call(SvMembers *members, SvMember *from, uint64_t to, unsigned most,
-                               SvTime now) {
-  SvRelayedCall wanted = {.ids = {MIN(from->id, to), MAX(from->id, to)},
+SvRelayedCall *sv_members_call(SvMembers *members, SvMember *from, const SvMember *to,
+                               unsigned most, SvTime now) {
+  SvRelayedCall wanted = {.ids = {MIN(from->id, to->id), MAX(from->id, to->id)},
                           .caller = from->id,
                           .paid_until = {SV_LONG_AGO, SV_LONG_AGO}};
   SvRelayedCall *call = g_hash_table_lookup(members->calls, &wanted);
   if (!call) {
-    if (g_hash_table_size(members->calls) >= most || from->calls_made >= SV_MAX_CALLS_OF_AN_END) {
+    /* After a restart of the relay, a hub may be the first to speak to all its callers. */
+    bool answers = has_name(from) && !has_name(to);
+    if (g_hash_table_size(members->calls) >= most ||
+        (!answers && from->calls_made >= SV_MAX_CALLS_OF_AN_END)) {
       from->refused_call_at = now;
       return NULL;
     }

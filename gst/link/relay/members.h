@@ -44,6 +44,6 @@ SvRelayVerdict sv_members_admit(SvMembers *members, uint64_t id, const SvRelayJo
                                 const SvRoute *route, SvTime now);
 void sv_members_remove(SvMembers *members, SvMember *member);
 /* Finds or starts the call. NULL if there would be more than `most`, or too many of `from`'s. */
-SvRelayedCall *sv_members_call(SvMembers *members, SvMember *from, uint64_t to, unsigned most,
-                               SvTime now);
+SvRelayedCall *sv_members_call(SvMembers *members, SvMember *from, const SvMember *to,
+                               unsigned most, SvTime now);
 void sv_members_expire(SvMembers *members, SvTime now);

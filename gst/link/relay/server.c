@@ -121,7 +121,7 @@ static SvDatagram *forward(SvRelay *relay, SvMember *from, const uint8_t *data, 
   from->heard = now;
   if (!to || to == from)
     return NULL;
-  SvRelayedCall *call = sv_members_call(&relay->members, from, to->id, relay->max_calls, now);
+  SvRelayedCall *call = sv_members_call(&relay->members, from, to, relay->max_calls, now);
   size -= SV_RELAY_HEADER_SIZE + SV_RELAY_TAG_SIZE;
   if (!call || !pay(&call->paid_until[from->id > to->id], size, now)) {
     *(call ? &relay->stats.over_rate : &relay->stats.refused) += 1;

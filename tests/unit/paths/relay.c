@@ -136,6 +136,16 @@ static void calls_are_limited(Fixture *fixture, UNUSED) {
   g_assert_cmpint(pass(fixture, &members[MOST_CALLS + 1], MOST_CALLS + 1, &members[0], 50), ==, 0);
 }
 
+static void a_hub_may_speak_first_to_all_its_callers(Fixture *fixture, UNUSED) {
+  SimMember hub = sim_member(&fixture->keys, 0, "hub");
+  ask(fixture, &hub, 0);
+  g_assert_cmpint(ask(fixture, &hub, 0), ==, SV_RELAY_JOINED);
+  for (int i = 1; i <= MOST_CALLS; i++) {
+    SimMember caller = joined(fixture, i);
+    g_assert_cmpint(pass(fixture, &hub, 0, &caller, 50), ==, i);
+  }
+}
+
 static void ends_are_limited_and_forgotten(Fixture *fixture, UNUSED) {
   for (int i = 0; i < SV_MAX_RELAY_ENDS; i++)
     joined(fixture, i);
@@ -155,6 +165,7 @@ int main(int argc, char **argv) {
   ADD(nobody_passes_for_another);
   ADD(a_call_s_rate_is_limited);
   ADD(calls_are_limited);
+  ADD(a_hub_may_speak_first_to_all_its_callers);
   ADD(ends_are_limited_and_forgotten);
   return g_test_run();
 }

@@ -200,11 +200,12 @@ static void serves_a_hub_with_all_its_callers(void) {
 }
 
 static void two_uplinks_lose_no_packet(void) {
-  for (int run = 0; run < 6; run++) {
-    g_auto(Pair) pair = run < 4 ? punchable() : unpunchable(KEY_FILE);
+  for (int run = 0; run < 8; run++) {
+    g_auto(Pair) pair = run < 6 ? punchable() : unpunchable(KEY_FILE);
     SimNode *node = run / 2 == 1 ? pair.listener : pair.caller;
     sim_add_uplink(node);
-    node->uplinks[1].router = sim_add_router(pair.world, node->uplinks[0].router->kind);
+    node->uplinks[1].router =
+        sim_add_router(pair.world, run < 4 ? SIM_KEEPS_PORTS : SIM_RANDOM_PORTS);
     pair_settle(&pair);
     Tally tally = start_tally(&pair);
     node->uplinks[run % 2].mute = node->uplinks[run % 2].deaf = true;
