@@ -24,5 +24,6 @@ if installed_folder != gst_dep.get_variable('pluginsdir', default_value: '')
   summary('After installing', 'export GST_PLUGIN_PATH=' + installed_folder)
 endif
 summary({'spandsp': spandsp_dep.found(), 'gnutls': gnutls_dep.found(), 'srtp': srtp_dep.found(),
-  'pcap': pcap_dep.found(), 'json': json_dep.found(), 'post-quantum': ml_kem.allowed()},
+  'pcap': pcap_dep.found(), 'json': json_dep.found(), 'pulse': pulse_dep.found(),
+  'post-quantum': ml_kem.allowed()},
   section: 'Features', bool_yn: true)

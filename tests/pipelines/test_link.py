@@ -278,6 +278,7 @@ MISTAKES = {
     f"{GOOD} fakesrc ! boatenc channel=other ! fakesink": "no boatchannel named 'other'",
     f"{GOOD} fakesrc ! boatenc ! fakesink fakesrc ! boatenc ! fakesink": "already has an encoder",
     f"{GOOD} boatchannel fakesrc ! boatdec ! fakesink": "has 2 boatchannels",
+    f"{GOOD} fakesrc ! adaptiveplayout ! boatdec ! fakesink": "adaptiveplayout stands before",
 }
 
 

@@ -1,5 +1,7 @@
 #include "elements/ciphers/base.h"
 
+#include "elements/common/upstream.h"
+
 #define FLAGS (G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY)
 
 enum { PROP_CHANNEL = 1, PROP_STREAM, PROP_STATS };
@@ -22,6 +24,20 @@ static void set_channel(SvCipherElement *self, GstBoatChannel *channel) {
   GST_OBJECT_LOCK(self);
   g_set_object(&self->channel, channel);
   GST_OBJECT_UNLOCK(self);
+}
+
+static gboolean check_order(SvCipherElement *self, GError **error) {
+  gboolean unfinished;
+  if (!G_TYPE_CHECK_INSTANCE_TYPE(self, sv_opener_get_type()))
+    return TRUE;
+  g_autoptr(GPtrArray) upstream = sv_elements_upstream(self->sink_pad, &unfinished);
+  for (guint i = 0; i < upstream->len; i++)
+    if (g_str_equal(G_OBJECT_TYPE_NAME(upstream->pdata[i]), "GstAdaptivePlayout"))
+      return sv_fail(error,
+                     "adaptiveplayout stands before %s, and cannot read sealed packets. "
+                     "Put it after.",
+                     GST_OBJECT_NAME(self));
+  return TRUE;
 }
 
 static gboolean attach(SvCipherElement *self, GError **error) {
@@ -69,7 +85,7 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
   SvCipherElement *self = (SvCipherElement *)element;
   gboolean starting = transition == GST_STATE_CHANGE_READY_TO_PAUSED;
   g_autoptr(GError) error = NULL;
-  if (starting && !attach(self, &error)) {
+  if (starting && !(check_order(self, &error) && attach(self, &error))) {
     GST_ELEMENT_ERROR(self, RESOURCE, SETTINGS, ("%s", error->message), (NULL));
     return GST_STATE_CHANGE_FAILURE;
   }

@@ -4,7 +4,8 @@
 #include <pulse/pulseaudio.h>
 
 #define FORMAT "audio/x-raw, layout=interleaved, format=" GST_AUDIO_NE(S16) ", rate=[8000, 192000]"
-#define PATIENCE (2 * G_TIME_SPAN_SECOND)
+#define FOR_AN_ANSWER (2 * G_TIME_SPAN_SECOND)
+#define FOR_SOUND (10 * G_TIME_SPAN_SECOND)
 
 G_DECLARE_FINAL_TYPE(SvPulseInput, sv_pulse_input, SV, PULSE_INPUT, GstAudioSrc)
 
@@ -30,8 +31,9 @@ static gboolean fail(SvPulseInput *self) {
   return FALSE;
 }
 
-static gboolean wait_until(SvPulseInput *self, gboolean (*holds)(SvPulseInput *self)) {
-  for (gint64 end = g_get_monotonic_time() + PATIENCE; !holds(self);) {
+static gboolean wait_until(SvPulseInput *self, gboolean (*holds)(SvPulseInput *self),
+                           gint64 patience) {
+  for (gint64 end = g_get_monotonic_time() + patience; !holds(self);) {
     gint64 left = end - g_get_monotonic_time();
     if (left <= 0 || !PA_CONTEXT_IS_GOOD(pa_context_get_state(self->context)) ||
         (self->stream && !PA_STREAM_IS_GOOD(pa_stream_get_state(self->stream))) ||
@@ -74,7 +76,7 @@ static gboolean find_inputs(SvPulseInput *self) {
   if (!question)
     return fail(self);
   pa_operation_unref(question);
-  return wait_until(self, is_answered) && (self->inputs.channels > 0 || fail(self));
+  return wait_until(self, is_answered, FOR_AN_ANSWER) && (self->inputs.channels > 0 || fail(self));
 }
 
 static gboolean close_device(GstAudioSrc *source) {
@@ -90,7 +92,7 @@ static gboolean open_device(GstAudioSrc *source) {
   self->answered = FALSE;
   self->inputs.channels = 0;
   pa_context_connect(self->context, NULL, PA_CONTEXT_NOFLAGS, NULL);
-  if (wait_until(self, is_connected) && find_inputs(self))
+  if (wait_until(self, is_connected, FOR_AN_ANSWER) && find_inputs(self))
     return TRUE;
   close_device(source);
   return FALSE;
@@ -124,7 +126,7 @@ static gboolean prepare(GstAudioSrc *source, GstAudioRingBufferSpec *spec) {
   pa_stream_flags_t flags = PA_STREAM_ADJUST_LATENCY | (self->device ? PA_STREAM_DONT_MOVE : 0);
   self->stream = pa_stream_new(self->context, "Microphone", &format, &self->inputs);
   if (self->stream && pa_stream_connect_record(self->stream, self->device, &sizes, flags) == 0
-          ? wait_until(self, is_recording)
+          ? wait_until(self, is_recording, FOR_AN_ANSWER)
           : fail(self))
     return TRUE;
   unprepare(source);
@@ -137,7 +139,7 @@ static guint read_sound(GstAudioSrc *source, gpointer out, guint size,
   while (self->sound->len < size) {
     const void *piece;
     size_t length;
-    if (!wait_until(self, has_news))
+    if (!wait_until(self, has_news, FOR_SOUND))
       return G_MAXUINT;
     if (g_atomic_int_and(&self->interrupted, 0))
       return 0;

@@ -1,4 +1,5 @@
 /* The program's ways with sound devices and files, on virtual time. */
+#include <fcntl.h>
 #include <glib/gstdio.h>
 #include <gst/check/gstcheck.h>
 #include <gst/check/gsttestclock.h>
@@ -132,25 +133,29 @@ GST_START_TEST(the_space_bar_is_a_switch_when_tapped_and_a_button_when_held) {
 GST_END_TEST
 
 /* The file has a hole, and so takes no room. */
-GST_START_TEST(a_recording_past_4_gib_is_read_to_its_end) {
+GST_START_TEST(a_recording_past_4_gib_has_a_true_header) {
   const uint64_t hole = (uint64_t)13 * 3600 * 48000 * sizeof(int16_t);
   g_autofree char *path = NULL;
-  g_autofree int16_t *silence = g_new0(int16_t, 48000);
+  g_autofree int16_t *sound = g_new0(int16_t, 48000);
   int file = g_file_open_tmp(NULL, &path, NULL);
   SvWav wav;
   fail_unless(sv_wav_start(&wav, file, 48000, 1));
   fail_unless(lseek(file, (off_t)hole, SEEK_CUR) > 0);
   wav.saved = wav.bytes = hole;
-  fail_unless(sv_wav_write(&wav, silence, 48000) && sv_wav_close(&wav));
+  fail_unless(sv_wav_write(&wav, sound, 48000) && sv_wav_close(&wav));
 
-  /* Not wavparse, which in 1.22 stops at 2 GiB. */
-  g_autofree char *frames = NULL;
-  gboolean has_sox = g_spawn_sync(NULL, (char *[]){"soxi", "-s", path, NULL}, NULL,
-                                  G_SPAWN_SEARCH_PATH, NULL, NULL, &frames, NULL, NULL, NULL);
+  guint8 header[80];
+  file = g_open(path, O_RDONLY, 0);
   g_unlink(path);
-  fail_unless(!has_sox || g_str_equal(frames, "2246448000\n"));
-  if (!has_sox)
-    g_print("# sox is not installed, so the file was not read\n");
+  fail_unless(read(file, header, sizeof header) == sizeof header);
+  guint64 size = lseek(file, 0, SEEK_END);
+  close(file);
+  /* As EBU Tech 3306 lays it out. */
+  fail_unless(memcmp(header, "RF64\xff\xff\xff\xffWAVEds64", 16) == 0);
+  fail_unless(memcmp(header + 72, "data\xff\xff\xff\xff", 8) == 0);
+  fail_unless_equals_uint64(GST_READ_UINT64_LE(header + 20), size - 8);
+  fail_unless_equals_uint64(GST_READ_UINT64_LE(header + 28), size - sizeof header);
+  fail_unless_equals_uint64(GST_READ_UINT64_LE(header + 36), (guint64)(13 * 3600 + 1) * 48000);
 }
 GST_END_TEST
 
@@ -165,7 +170,7 @@ static Suite *sound_suite(void) {
   tcase_add_test(cases, a_live_source_with_a_fast_clock_is_not_waited_for);
   tcase_add_test(cases, an_echo_is_found_while_both_talk_and_none_is_made_up);
   tcase_add_test(cases, the_space_bar_is_a_switch_when_tapped_and_a_button_when_held);
-  tcase_add_test(cases, a_recording_past_4_gib_is_read_to_its_end);
+  tcase_add_test(cases, a_recording_past_4_gib_has_a_true_header);
   return suite;
 }
 
