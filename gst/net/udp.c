@@ -8,7 +8,7 @@
 #include "core/text.h"
 #include "net/lookup.h"
 
-enum { RECEIVE_BUFFER = 1 << 21, LINK_LOCAL_SCOPE = 2 };
+enum { BUFFER_SIZE = 1 << 21, LINK_LOCAL_SCOPE = 2 };
 
 typedef union {
   struct cmsghdr aligned;
@@ -67,7 +67,9 @@ static void set_options(const SvUdp *udp, const SvNetSettings *options) {
   set_option(udp, IPPROTO_IPV6, IPV6_V6ONLY, 0);
   set_option(udp, IPPROTO_IPV6, IPV6_TCLASS, options->dscp << 2);
   set_option(udp, IPPROTO_IP, IP_TOS, options->dscp << 2);
-  set_option(udp, SOL_SOCKET, SO_RCVBUF, RECEIVE_BUFFER);
+  set_option(udp, SOL_SOCKET, SO_RCVBUF, BUFFER_SIZE);
+  /* A hub sends to all its callers at once, faster than an adapter takes it. */
+  set_option(udp, SOL_SOCKET, SO_SNDBUF, BUFFER_SIZE);
   if (udp->family == AF_INET)
     set_option(udp, IPPROTO_IP, IP_PKTINFO, 1);
   else

@@ -247,6 +247,26 @@ def test_mistakes_are_named(party, words, code, said):
     assert "--peer" not in result.stderr
 
 
+def test_a_flood_from_one_caller_harms_only_itself(party, launch):
+    party.open(*KEY)
+    launch(
+        f"boatchannel name=c address=127.0.0.1 peer=127.0.0.1:{party.port} key-file=call.key "
+        "audiotestsrc is-live=true wave=silence ! audio/x-raw,rate=48000,channels=1 ! "
+        "rtpL16pay mtu=28 ! boatenc ! c."
+    )
+    party.hum("Ann", *KEY)
+    party.hum("Bob", *KEY)
+
+    def losses(status):
+        return sorted(caller["loss_percent"] or 0 for caller in status["callers"])
+
+    party.await_callers(3)
+    status_when(
+        party.hub, lambda status: losses(status)[1] < 1 and losses(status)[2] > 50, time.time()
+    )
+    party.await_hearing("Ann", ["Bob"])
+
+
 def test_rsa_callers_reach_a_hub_behind_a_relay(party, start, securevoice):
     for name in "hub", "Ann", "Bob":
         subprocess.run(["openssl", "genrsa", "-out", party.folder / f"{name}.pem"], check=True)

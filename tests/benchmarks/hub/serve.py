@@ -110,6 +110,14 @@ def scaling(_: list[Path], seconds: int) -> None:
         load_hub(callers, 3, seconds)
 
 
+def adapter(_: list[Path], seconds: int) -> None:
+    """500 callers behind an adapter of 100 Mbit/s, which is slower than the hub's bursts"""
+    subprocess.run(
+        "tc qdisc add dev lo root tbf rate 100mbit burst 3k limit 2m".split(), check=True
+    )
+    load_hub(500, 3, seconds)
+
+
 def janus(_: list[Path], seconds: int) -> None:
     """callers for each core, beside Janus's AudioBridge; needs Debian's janus"""
     assert shutil.which("janus"), "install janus"
@@ -159,7 +167,9 @@ def quality(speech: list[Path], _seconds: int) -> None:
 
 
 def main() -> None:
-    measures = {measure.__name__: measure for measure in (scaling, janus, restart, quality)}
+    measures = {
+        measure.__name__: measure for measure in (scaling, adapter, janus, restart, quality)
+    }
     parser = argparse.ArgumentParser(
         description=__doc__, epilog="; ".join(f"{k}: {v.__doc__}" for k, v in measures.items())
     )

@@ -214,6 +214,9 @@ GST_START_TEST(stats_list_the_callers) {
   g_autofree char *talker = address_of(1);
   g_object_get(party.hub, "stats", &stats, NULL);
   const GValue *callers = gst_structure_get_value(stats, "callers");
+  guint decoders = 0;
+  gst_structure_get_uint(stats, "decoders", &decoders);
+  ck_assert_msg(decoders == 1, "the muted caller's level should spare it a decoder");
   ck_assert_int_eq(gst_value_array_get_size(callers), 2);
   for (guint i = 0; i < 2; i++) {
     const GstStructure *caller = gst_value_get_structure(gst_value_array_get_value(callers, i));
