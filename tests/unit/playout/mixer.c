@@ -286,6 +286,42 @@ static void every_step_of_rate_carries_the_mix(void) {
   }
 }
 
+/* Two talkers get the same Opus. One is decoded all along, and the other only from halfway. */
+static void a_woken_voice_is_in_step_at_once(void) {
+  enum { FRAMES = 60, BYTES = 80 };
+  g_autofree float *voice = make_voice(FRAMES * 20, false);
+  OpusEncoder *opus =
+      opus_encoder_create(SV_MIX_RATE, 1, OPUS_APPLICATION_RESTRICTED_LOWDELAY, NULL);
+  SvTalker awake, woken;
+  double energy = 0, error = 0;
+  sv_talker_init(&awake, &SV_PLAYOUT_DEFAULTS);
+  sv_talker_init(&woken, &SV_PLAYOUT_DEFAULTS);
+  for (int frame = 0; frame < FRAMES; frame++) {
+    uint8_t packet[SV_RTP_FIXED_HEADER + BYTES];
+    SvWriter out = sv_writer(packet, sizeof packet);
+    SvTime now = frame * SV_MIX_FRAME;
+    sv_rtp_write_header(&out, 96, frame, frame * SV_MIX_LENGTH, 1);
+    int size = opus_encode_float(opus, voice + (size_t)frame * SV_MIX_LENGTH, SV_MIX_LENGTH,
+                                 packet + out.size, BYTES);
+    woken.barred = frame < FRAMES - 1;
+    for (int i = 0; i < 2; i++) {
+      SvTalker *talker = i ? &woken : &awake;
+      sv_talker_push(talker, packet, out.size + size, (SvArrival){.time = now + 3 * SV_MS});
+      sv_talker_hear(talker, now);
+      sv_talker_contribute(talker, false, now);
+    }
+  }
+  /* After the fade with which any voice begins. */
+  for (int i = SV_MIX_LENGTH / 4; i < SV_MIX_LENGTH; i++) {
+    energy += pow(awake.frame[i], 2);
+    error += pow(awake.frame[i] - woken.frame[i], 2);
+  }
+  assert_below(10 * log10(error / energy), -12);
+  sv_talker_clear(&awake);
+  sv_talker_clear(&woken);
+  opus_encoder_destroy(opus);
+}
+
 /* The power of what the codec has got wrong in 60 ms. */
 static double error_db(const Member *member, SvTime at) {
   enum { LAG = 312, LENGTH = 60 * PER_MS };
@@ -337,6 +373,7 @@ int main(int argc, char **argv) {
   ADD(the_barred_are_never_heard_and_gain_is_heeded);
   ADD(a_broken_caller_harms_only_itself);
   ADD(nonsense_is_mixed_within_bounds);
+  ADD(a_woken_voice_is_in_step_at_once);
   ADD(treble_passes_whenever_it_comes);
   ADD(in_a_crowd_the_loudest_are_mixed);
   ADD(every_step_of_rate_carries_the_mix);
