@@ -146,6 +146,12 @@ def restart(_: list[Path], _seconds: int) -> None:
 
 def quality(speech: list[Path], _seconds: int) -> None:
     """wideband PESQ of each 16 kHz recording from one caller to another; needs numpy and pesq"""
+    for rate in 16000, 48000:
+        print(f"From a microphone at {rate} Hz:")
+        score(speech, f"audioresample ! audio/x-raw,rate={rate}")
+
+
+def score(speech: list[Path], microphone: str) -> None:
     import numpy
     from pesq import pesq
 
@@ -155,7 +161,9 @@ def quality(speech: list[Path], _seconds: int) -> None:
         ear = f"{call} ! audio/x-raw,rate=16000 ! wavenc ! filesink location=heard.wav"
         listener = Process(launch_words(ear, "-e"))
         listener.wait_for("Link secured")
-        Process(launch_words(f"filesrc location='{path}' ! wavparse ! {call}")).wait(600)
+        Process(launch_words(f"filesrc location='{path}' ! wavparse ! {microphone} ! {call}")).wait(
+            600
+        )
         time.sleep(0.3)
         listener.interrupt()
         listener.wait()
