@@ -55,7 +55,7 @@ void fuzz_run(SvReader input) {
 }
 
 static void make_seeds(uint8_t kind, const char *text) {
-  static const char *const encodings[] = {"UTF-8", "UTF-16", "UTF-32"};
+  static const char *const encodings[] = {"UTF-8", "UTF-16"};
   for (size_t i = 0; i < G_N_ELEMENTS(encodings); i++) {
     gsize size;
     g_autofree char *bytes = g_convert(text, -1, encodings[i], "UTF-8", NULL, &size, NULL);

@@ -6,6 +6,7 @@
 #include "codecs/encoder.h"
 
 enum { RATE = 8000, LENGTH = 160, LONGEST_FRAME = 640 };
+enum { WHOLE_SAMPLES = 156 }; /* bytes, at 16 or 24 bits and in one channel or two */
 
 bool fuzz_read_format(SvReader *input, SvAudioFormat *format) {
   static const uint32_t rates[] = {0, 8000, 8001, 11025, 16000, 22050, 44100, 48000};
@@ -49,5 +50,7 @@ size_t fuzz_frame(const SvAudioFormat *format, int number, uint8_t frame[FUZZ_LA
   /* The rest take almost any bytes. GSM wants its size and its signature. */
   memcpy(frame, samples, LENGTH);
   frame[0] = format->decoder->describes_noise ? 40 : 0xd0;
-  return format->decoder == &sv_gsm_decoder ? 33 : format->decoder->describes_noise ? 5 : LENGTH;
+  return format->decoder == &sv_gsm_decoder ? 33
+         : format->decoder->describes_noise ? 5
+                                            : WHOLE_SAMPLES;
 }

@@ -22,12 +22,15 @@ if pcap_dep.found()
   fuzz_targets += {'captures': replay_sources}
 endif
 
+fuzzers = []
 foreach name, helpers : fuzz_targets
   sources = [name + '.c', 'fuzz.c', helpers]
   dependencies = [sim_dep, pcap_dep, name == 'caps' ? elements_dep : []]
   if '-fsanitize=fuzzer-no-link' in get_option('c_args')
-    executable('fuzz-' + name, sources, dependencies: dependencies, link_args: '-fsanitize=fuzzer')
+    fuzzers += executable('fuzz-' + name, sources, dependencies: dependencies,
+      link_args: '-fsanitize=fuzzer')
   else
-    static_library('fuzz-' + name, sources, dependencies: dependencies)
+    fuzzers += static_library('fuzz-' + name, sources, dependencies: dependencies)
   endif
 endforeach
+alias_target('fuzzers', fuzzers)

@@ -13,7 +13,7 @@ build_sanitized() {
   need "${build_packages[@]}" clang libclang-rt-dev llvm
   mkdir -p "$sanitized"
   clang -c -fPIC -o "$sanitized/quarks.o" "$root/tests/sanitizers/quarks.c"
-  local sodium
+  local sodium targets=(meson-test-prereq fuzzers)
   sodium=$("$root/tests/sodium.sh")
   CC=clang build "$sanitized" -Dtests=enabled -Doptimization=1 -Db_lundef=false \
     -Dpkg_config_path="${sodium:+$sodium/lib/pkgconfig}" \

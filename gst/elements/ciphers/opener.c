@@ -183,8 +183,10 @@ static void take_mail(SvOpener *self, const SvEvent *event) {
     pass_on_hang_up(self);
     return;
   }
-  /* Its source may not have begun a stream yet. */
-  if (self->ended || !self->format)
+  /* Its source may not have begun a stream yet, or not again after a flush. */
+  g_autoptr(GstEvent) segment =
+      gst_pad_get_sticky_event(self->parent.sink_pad, GST_EVENT_SEGMENT, 0);
+  if (self->ended || !self->format || !segment)
     return;
   GstBuffer *buffer = sv_opened_buffer_new(self->parent.seats, event);
   GST_BUFFER_PTS(buffer) = GST_BUFFER_DTS(buffer) =
