@@ -5,6 +5,7 @@ import os
 import pty
 import re
 import signal
+import socket
 import subprocess
 import time
 
@@ -193,6 +194,25 @@ def test_it_opens_no_device_unless_asked(party):
     hub = party.open(*KEY, env={**os.environ, "PULSE_SERVER": "unix:/nowhere"})
     hub.wait_for('"state": "waiting"', 2)
     assert not re.search("microphone|loudspeaker|warning", hub.output)
+
+
+def test_a_stalled_output_stops_neither_the_calls_nor_the_watchdog(party):
+    os.mkfifo(party.folder / "pipe")
+    reader = os.open(party.folder / "pipe", os.O_RDONLY | os.O_NONBLOCK)
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+        systemd.bind(str(party.folder / "notify"))
+        systemd.settimeout(30)
+        env = {**os.environ, "NOTIFY_SOCKET": systemd.getsockname(), "WATCHDOG_USEC": "1000000"}
+        hub = party.open(*KEY, "--masquerade", "--sink", "filesink location=pipe", env=env)
+        assert systemd.recv(4096) == b"READY=1"
+        for name in "Ann", "Bob":
+            party.hum(name, *KEY, "--masquerade")
+        feedings = (systemd.recv(4096) == b"WATCHDOG=1" for _ in range(60))
+        assert all(any(feedings) for _ in range(5))
+        party.await_hearing("Ann", ["Bob"])
+        hub.popen.terminate()
+        hub.wait(4)
+    os.close(reader)
 
 
 def test_a_terminal_gets_a_table(party):

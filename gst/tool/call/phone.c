@@ -1,6 +1,8 @@
 /* Follows the call from its start to its end. */
 #include "tool/call/phone.h"
 
+#include "tool/fields.h"
+
 enum { HANG_UP_SECONDS = 5 };
 
 void sv_phone_hang_up(SvPhone *phone) {
@@ -30,10 +32,6 @@ gboolean sv_phone_confirm(SvPhone *phone) {
   return TRUE;
 }
 
-static gboolean says(const GstStructure *link, const char *field, const char *text) {
-  return g_strcmp0(gst_structure_get_string(link, field), text) == 0;
-}
-
 static void hold_for_new_code(SvPhone *phone, const char *code) {
   if (!code[0] || g_strcmp0(code, phone->code) == 0)
     return;
@@ -51,16 +49,16 @@ static GstBusSyncReply follow_link_at_once(GstBus *bus G_GNUC_UNUSED, GstMessage
     return GST_BUS_PASS;
   const GstStructure *link = gst_message_get_structure(message);
   g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&phone->lock);
-  gboolean in_call = says(link, "state", "secured") || says(link, "state", "interrupted");
+  gboolean in_call = sv_says(link, "state", "secured") || sv_says(link, "state", "interrupted");
   gboolean is_new =
-      in_call && (!phone->in_call || (phone->call_is_over && says(link, "reason", "handshake")));
-  phone->call_is_over = !is_new && (phone->call_is_over || says(link, "reason", "hang-up"));
+      in_call && (!phone->in_call || (phone->call_is_over && sv_says(link, "reason", "handshake")));
+  phone->call_is_over = !is_new && (phone->call_is_over || sv_says(link, "reason", "hang-up"));
   phone->in_call = in_call;
   if (phone->sound.recorder)
     sv_recorder_follow_call(phone->sound.recorder, in_call, is_new);
   if (phone->sound.player) {
     hold_for_new_code(phone, gst_structure_get_string(link, "code"));
-    sv_player_set_heard(phone->sound.player, says(link, "state", "secured"));
+    sv_player_set_heard(phone->sound.player, sv_says(link, "state", "secured"));
   }
   return GST_BUS_PASS;
 }
@@ -71,21 +69,22 @@ static gboolean is_sent_away(SvPhone *phone, const GstStructure *link) {
   g_autofree char *peer = NULL;
   g_object_get(phone->call, "persistent", &persistent, "peer", &peer, NULL);
   return peer && !persistent &&
-         (says(link, "reason", "kicked") || says(link, "reason", "replaced"));
+         (sv_says(link, "reason", "kicked") || sv_says(link, "reason", "replaced"));
 }
 
 static void follow_link(SvPhone *phone, const GstStructure *link) {
   if (is_sent_away(phone, link))
     sv_phone_hang_up(phone);
   gboolean rang = phone->ringing;
-  phone->ringing = says(link, "state", "ringing");
-  phone->peer_is_silent = says(link, "state", "interrupted") || says(link, "state", "lost");
-  if (says(link, "reason", "hang-up") || says(link, "reason", "handshake"))
-    phone->peer_hung_up = says(link, "reason", "hang-up");
-  phone->prompt = says(link, "event", "ringing") ? "answer"
-                  : (rang || says(link, "event", "secured")) && sv_phone_awaits_confirmation(phone)
-                      ? "confirm"
-                      : NULL;
+  phone->ringing = sv_says(link, "state", "ringing");
+  phone->peer_is_silent = sv_says(link, "state", "interrupted") || sv_says(link, "state", "lost");
+  if (sv_says(link, "reason", "hang-up") || sv_says(link, "reason", "handshake"))
+    phone->peer_hung_up = sv_says(link, "reason", "hang-up");
+  phone->prompt =
+      sv_says(link, "event", "ringing") ? "answer"
+      : (rang || sv_says(link, "event", "secured")) && sv_phone_awaits_confirmation(phone)
+          ? "confirm"
+          : NULL;
   sv_service_refresh(phone->service);
 }
 

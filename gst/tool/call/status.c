@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "tool/call/phone.h"
+#include "tool/fields.h"
 #include "tool/json.h"
 
 enum { METER_CELLS = 6, DB_PER_CELL = 10 };
@@ -10,22 +11,6 @@ static GstStructure *stats_of(SvPhone *phone) {
   GstStructure *stats;
   g_object_get(phone->call, "stats", &stats, NULL);
   return stats;
-}
-
-static double number_in(const GstStructure *fields, const char *name) {
-  double number = NAN;
-  gst_structure_get_double(fields, name, &number);
-  return number;
-}
-
-static gboolean flag_in(const GstStructure *fields, const char *name) {
-  gboolean flag = FALSE;
-  gst_structure_get_boolean(fields, name, &flag);
-  return flag;
-}
-
-static gboolean says(const GstStructure *fields, const char *name, const char *text) {
-  return g_strcmp0(gst_structure_get_string(fields, name), text) == 0;
 }
 
 static const char *microphone_of(SvPhone *phone, const GstStructure *stats) {
@@ -67,7 +52,7 @@ void sv_phone_take_stock(SvPhone *phone) {
   gst_structure_get_uint64(stats, "lost-before-repair", &history->lost_on_path);
   gst_structure_get_uint64(stats, "repaired", &history->repaired);
   phone->history_size =
-      says(stats, "state", "secured") ? MIN(phone->history_size + 1, SV_REPORT_HISTORY) : 0;
+      sv_says(stats, "state", "secured") ? MIN(phone->history_size + 1, SV_REPORT_HISTORY) : 0;
   warn_of_microphone(phone, microphone_of(phone, stats));
 }
 
@@ -85,7 +70,7 @@ static Losses losses_of(SvPhone *phone, const GstStructure *stats) {
   Losses losses = {NAN, NAN, NAN};
   gboolean broadcast;
   g_object_get(phone->call, "broadcast", &broadcast, NULL);
-  if (!says(stats, "state", "secured"))
+  if (!sv_says(stats, "state", "secured"))
     return losses;
 #define RISE(count) ((double)now->count - (double)then->count)
   if (RISE(opened) > 0)
@@ -119,8 +104,8 @@ static void add_paths(GstStructure *status, const GstStructure *stats) {
   sv_json_append(status, "paths", NULL);
   for (guint i = 0; (path = path_in(stats, i)); i++) {
     GstStructure *item =
-        gst_structure_new("path", "rtt_ms", G_TYPE_DOUBLE, number_in(path, "round-trip"),
-                          "loss_percent", G_TYPE_DOUBLE, number_in(path, "loss"), NULL);
+        gst_structure_new("path", "rtt_ms", G_TYPE_DOUBLE, sv_number_in(path, "round-trip"),
+                          "loss_percent", G_TYPE_DOUBLE, sv_number_in(path, "loss"), NULL);
     copy_fields(item, path,
                 (const char *[]){"path", "peer", "interface", "relayed", "state", NULL});
     sv_json_append(status, "paths", item);
@@ -135,30 +120,30 @@ void sv_phone_status(void *user, GstStructure *status, gboolean last) {
   gst_structure_get(stats, "received", G_TYPE_UINT64, &received, "lost", G_TYPE_UINT64, &lost,
                     "late", G_TYPE_UINT64, &late, NULL);
   g_object_get(phone->call, "mute", &muted, NULL);
-  double round_trip = number_in(stats, "round-trip");
-  double loss = number_in(stats, "loss-now"), mos = number_in(stats, "mos-now");
+  double round_trip = sv_number_in(stats, "round-trip");
+  double loss = sv_number_in(stats, "loss-now"), mos = sv_number_in(stats, "mos-now");
   if (last && received > 0) {
     loss = MIN(100, 100.0 * (double)(lost + late) / (double)(received + lost));
-    mos = number_in(stats, "mos");
+    mos = sv_number_in(stats, "mos");
   }
   Losses losses = losses_of(phone, stats);
-  gboolean hears = isfinite(mos), answers = says(stats, "state", "secured") || last;
+  gboolean hears = isfinite(mos), answers = sv_says(stats, "state", "secured") || last;
   copy_fields(status, stats,
               (const char *[]){"state", "peer", "peer-name", "code", "post-quantum", NULL});
   /* clang-format off */
   gst_structure_set(status,
       "rtt_ms", G_TYPE_DOUBLE, answers && round_trip > 0 ? round_trip : NAN,
       "loss_percent", G_TYPE_DOUBLE, loss,
-      "delay_ms", G_TYPE_DOUBLE, hears ? number_in(stats, "delay") : NAN,
-      "jitter_ms", G_TYPE_DOUBLE, hears ? number_in(stats, "jitter") : NAN,
+      "delay_ms", G_TYPE_DOUBLE, hears ? sv_number_in(stats, "delay") : NAN,
+      "jitter_ms", G_TYPE_DOUBLE, hears ? sv_number_in(stats, "jitter") : NAN,
       "mos", G_TYPE_DOUBLE, mos,
       "path_loss_percent", G_TYPE_DOUBLE, losses.path,
       "peer_loss_percent", G_TYPE_DOUBLE, losses.peer,
       "peer_path_loss_percent", G_TYPE_DOUBLE, losses.peer_path,
-      "level_in_db", G_TYPE_DOUBLE, number_in(stats, "level-in-db"),
-      "level_out_db", G_TYPE_DOUBLE, number_in(stats, "level-out-db"),
+      "level_in_db", G_TYPE_DOUBLE, sv_number_in(stats, "level-in-db"),
+      "level_out_db", G_TYPE_DOUBLE, sv_number_in(stats, "level-out-db"),
       "muted", G_TYPE_BOOLEAN, muted,
-      "peer_muted", G_TYPE_BOOLEAN, flag_in(stats, "peer-muted"),
+      "peer_muted", G_TYPE_BOOLEAN, sv_flag_in(stats, "peer-muted"),
       "microphone", G_TYPE_STRING, microphone_of(phone, stats),
       "loudspeaker", G_TYPE_STRING, loudspeaker_of(phone),
       "awaits_confirmation", G_TYPE_BOOLEAN, sv_phone_awaits_confirmation(phone),
@@ -173,13 +158,13 @@ void sv_phone_status(void *user, GstStructure *status, gboolean last) {
 
 static void add_figure(GString *line, const GstStructure *status, const char *name,
                        const char *format) {
-  if (isfinite(number_in(status, name)))
-    g_string_append_printf(g_string_append(line, "  "), format, number_in(status, name));
+  if (isfinite(sv_number_in(status, name)))
+    g_string_append_printf(g_string_append(line, "  "), format, sv_number_in(status, name));
 }
 
 static void add_loss(GString *line, const GstStructure *status, const char *title,
                      const char *after_repair, const char *before_repair) {
-  double after = number_in(status, after_repair), before = number_in(status, before_repair);
+  double after = sv_number_in(status, after_repair), before = sv_number_in(status, before_repair);
   if (isfinite(after))
     g_string_append_printf(line, "  %s %.1f%%", title, after);
   if (before > after)
@@ -198,7 +183,7 @@ static void describe_paths(GString *line, const GstStructure *status, gboolean l
   for (guint i = 0; (path = path_in(status, i)); i++) {
     g_string_append_printf(
         line, "%s%s%s%s %s", live ? "\n  " : "  | ", gst_structure_get_string(path, "interface"),
-        says(path, "interface", "") ? "" : " to ", gst_structure_get_string(path, "peer"),
+        sv_says(path, "interface", "") ? "" : " to ", gst_structure_get_string(path, "peer"),
         gst_structure_get_string(path, "state"));
     add_figure(line, path, "rtt_ms", "rtt %.1f ms");
     add_figure(line, path, "loss_percent", "loss %.1f%%");
@@ -208,22 +193,22 @@ static void describe_paths(GString *line, const GstStructure *status, gboolean l
 /* What matters most comes first, since a terminal cuts the line. */
 void sv_phone_describe(const GstStructure *status, gboolean live, GString *line) {
   const char *peer =
-      gst_structure_get_string(status, says(status, "peer_name", "") ? "peer" : "peer_name");
+      gst_structure_get_string(status, sv_says(status, "peer_name", "") ? "peer" : "peer_name");
   const char *microphone = gst_structure_get_string(status, "microphone");
   g_string_append(line, gst_structure_get_string(status, "state"));
-  if (flag_in(status, "muted"))
+  if (sv_flag_in(status, "muted"))
     g_string_append(line, "  MUTED");
-  if (flag_in(status, "peer_muted"))
+  if (sv_flag_in(status, "peer_muted"))
     g_string_append(line, "  peer muted");
   if (microphone && !g_str_equal(microphone, "ok") && !g_str_equal(microphone, "none"))
     g_string_append_printf(line, "  microphone %s", microphone);
-  if (says(status, "loudspeaker", "missing"))
+  if (sv_says(status, "loudspeaker", "missing"))
     g_string_append(line, "  loudspeaker missing");
-  if (number_in(status, "peer_loss_percent") == 100)
+  if (sv_number_in(status, "peer_loss_percent") == 100)
     g_string_append(line, "  PEER HEARS NOTHING");
   if (live) {
-    add_meter(line, "you", number_in(status, "level_in_db"));
-    add_meter(line, "peer", number_in(status, "level_out_db"));
+    add_meter(line, "you", sv_number_in(status, "level_in_db"));
+    add_meter(line, "peer", sv_number_in(status, "level_out_db"));
   } else if (peer[0]) {
     g_string_append_printf(line, "  %s", peer);
   }

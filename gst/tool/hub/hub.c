@@ -4,6 +4,7 @@
 #include "core/error.h"
 #include "core/limits.h"
 #include "tool/call/mistakes.h"
+#include "tool/fields.h"
 #include "tool/hub/status.h"
 #include "tool/options/element.h"
 
@@ -109,8 +110,7 @@ static GstBusSyncReply follow_at_once(GstBus *bus G_GNUC_UNUSED, GstMessage *mes
   if (recorder && gst_message_has_name(message, "securevoice-hub") &&
       gst_structure_get_uint(news, "callers", &callers))
     sv_recorder_follow_call(recorder, callers > 0,
-                            callers == 1 &&
-                                g_str_equal(gst_structure_get_string(news, "event"), "joined"));
+                            callers == 1 && sv_says(news, "event", "joined"));
   return GST_BUS_PASS;
 }
 

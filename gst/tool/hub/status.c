@@ -1,6 +1,6 @@
 #include "tool/hub/status.h"
 
-#include <math.h>
+#include "tool/fields.h"
 
 enum { NAME_COLUMNS = 16, ADDRESS_COLUMNS = 22, METER_CELLS = 6, DB_PER_CELL = 10 };
 
@@ -17,18 +17,6 @@ static void copy_fields(const GstStructure *stats, GstStructure *status, const F
     else
       gst_structure_set(status, fields->in_status, G_TYPE_DOUBLE, NAN, NULL);
   }
-}
-
-static gboolean flag_in(const GstStructure *fields, const char *name) {
-  gboolean flag = FALSE;
-  gst_structure_get_boolean(fields, name, &flag);
-  return flag;
-}
-
-static double number_in(const GstStructure *fields, const char *name) {
-  double number = NAN;
-  gst_structure_get_double(fields, name, &number);
-  return number;
 }
 
 static const GstStructure *caller_at(const GValue *callers, guint place) {
@@ -67,7 +55,7 @@ void sv_hub_status(const GstStructure *stats, GstStructure *status) {
     GstStructure *caller = gst_structure_new_empty("caller");
     GValue item = G_VALUE_INIT;
     copy_fields(caller_at(callers, i), caller, of_caller);
-    talking += flag_in(caller, "talking");
+    talking += sv_flag_in(caller, "talking");
     g_value_take_boxed(g_value_init(&item, GST_TYPE_STRUCTURE), caller);
     gst_value_array_append_and_take_value(&list, &item);
   }
@@ -93,18 +81,18 @@ static void add_cell(GString *text, const char *words, int columns) {
 static void add_figure(GString *text, const GstStructure *caller, const char *name,
                        const char *format) {
   char figure[16] = "";
-  if (isfinite(number_in(caller, name)))
-    g_snprintf(figure, sizeof figure, format, number_in(caller, name));
+  if (isfinite(sv_number_in(caller, name)))
+    g_snprintf(figure, sizeof figure, format, sv_number_in(caller, name));
   g_string_append_printf(text, "%7s", figure);
 }
 
 static const char *doing(const GstStructure *caller) {
-  if (!g_str_equal(gst_structure_get_string(caller, "state"), "secured"))
+  if (!sv_says(caller, "state", "secured"))
     return "NO SIGNAL";
-  return flag_in(caller, "listen_only") ? "listens"
-         : flag_in(caller, "muted")     ? "muted"
-         : flag_in(caller, "talking")   ? "TALKS"
-                                        : "";
+  return sv_flag_in(caller, "listen_only") ? "listens"
+         : sv_flag_in(caller, "muted")     ? "muted"
+         : sv_flag_in(caller, "talking")   ? "TALKS"
+                                           : "";
 }
 
 static void add_row(GString *text, const GstStructure *caller) {
@@ -113,12 +101,12 @@ static void add_row(GString *text, const GstStructure *caller) {
   add_cell(text, gst_structure_get_string(caller, "peer"), ADDRESS_COLUMNS);
   for (int cell = 0; cell < METER_CELLS; cell++)
     g_string_append_c(
-        text, number_in(caller, "level_db") > (cell - METER_CELLS) * DB_PER_CELL ? '#' : ' ');
+        text, sv_number_in(caller, "level_db") > (cell - METER_CELLS) * DB_PER_CELL ? '#' : ' ');
   add_figure(text, caller, "loss_percent", "%.1f%%");
   add_figure(text, caller, "delay_ms", "%.0f ms");
   g_string_append_printf(text, "  %s", doing(caller));
-  if (number_in(caller, "gain_db") != 0)
-    g_string_append_printf(text, " %+.0f dB", number_in(caller, "gain_db"));
+  if (sv_number_in(caller, "gain_db") != 0)
+    g_string_append_printf(text, " %+.0f dB", sv_number_in(caller, "gain_db"));
 }
 
 /* A terminal shows only so many rows, so in a long list those who talk come first. */
@@ -134,7 +122,7 @@ void sv_hub_describe(const GstStructure *status, gboolean live, GString *text) {
                          "ADDRESS", METER_CELLS, "LEVEL", "LOSS", "DELAY");
   for (int first = 1; first >= 0; first--)
     for (guint i = 0; i < count; i++)
-      if (first == (count > SHORT_LIST && flag_in(caller_at(callers, i), "talking")))
+      if (first == (count > SHORT_LIST && sv_flag_in(caller_at(callers, i), "talking")))
         add_row(text, caller_at(callers, i));
 }
 
