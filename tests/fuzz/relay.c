@@ -55,12 +55,13 @@ static void join(Scene *scene, SimMember *member, int place, SvReader in) {
 
 static void send_on(Scene *scene, SimMember *member, int place, SvReader in) {
   uint8_t to = sv_read8(&in);
-  g_autofree uint8_t *datagram = g_malloc(SV_RELAY_HEADER_SIZE + in.left + SV_RELAY_TAG_SIZE);
+  uint8_t *datagram = g_malloc(SV_RELAY_HEADER_SIZE + in.left + SV_RELAY_TAG_SIZE);
   if (in.left > 0)
     memcpy(datagram + SV_RELAY_HEADER_SIZE, in.at, in.left);
   give_relay(scene, member, place, datagram,
              sim_member_frame(member, to < MEMBERS ? scene->members[to].id : scene->end_id,
                               datagram, in.left));
+  g_free(datagram);
 }
 
 static void give_end(Scene *scene, const uint8_t *data, size_t size) {
@@ -119,7 +120,7 @@ void fuzz_run(SvReader input) {
 void fuzz_make_seeds(void) {
   GByteArray *seed = fuzz_seed_new("", 0);
   uint8_t bytes[SV_RELAY_SEALED_SIZE] = {0, 4, 0x20, 1};
-  for (uint8_t member = 0; member < MEMBERS; member++) {
+  for (int member = 0; member < MEMBERS; member++) {
     fuzz_seed_add(seed, member * KINDS + JOIN, 5, (uint8_t[]){9}, 1);
     fuzz_seed_add(seed, member * KINDS + JOIN, 5, (uint8_t[]){9}, 1);
     fuzz_seed_add(seed, member * KINDS + SEND, 5, (uint8_t[]){member * 3, 0x10, 'S', 'V'}, 4);

@@ -11,7 +11,7 @@
 #define FADING 0.95 /* for each beacon */
 #define STEADY_LOSS 0.15
 
-enum { STEADY_SPANS = 6, SPAN = 8 };
+enum { STEADY_SPANS = 6, SPAN = 12 };
 
 void sv_path_init(SvPath *path, const SvRoute *route, SvTime now) {
   *path = (SvPath){.route = *route,
@@ -50,21 +50,22 @@ static void count_loss(SvPath *path, const SvBeacon *beacon) {
   int missed = expected - (int16_t)(path->received - path->received_by_then);
   path->expected = path->expected * FADING + expected;
   path->missed = path->missed * FADING + missed;
-  path->span.expected += expected;
-  path->span.missed += missed;
-  bool carried = beacon->flags & SV_BEACON_CARRIES;
-  if (carried && ABS(path->span.expected) < SPAN && ABS(path->span.missed) < SPAN)
-    return;
-  if (carried && path->span.missed > 0 && path->span.expected > 0) {
+}
+
+static void close_span(SvPath *path) {
+  int missed = path->span.expected - path->span.got;
+  if (path->peer_flags & SV_BEACON_CARRIES && !path->doubted) {
+    if (path->span.expected < SPAN)
+      return;
     int kept = path->losing.spans < 4 * STEADY_SPANS ? 1 : 2;
-    /* A full queue drops beacons too, which makes spans long. */
-    int worth = CLAMP((path->span.expected - path->span.missed) / SPAN, 1, STEADY_SPANS - 1);
-    path->losing.spans = path->losing.spans / kept + worth;
+    path->losing.spans = path->losing.spans / kept + 1;
     path->losing.expected = path->losing.expected / kept + path->span.expected;
-    path->losing.missed = path->losing.missed / kept + path->span.missed;
+    path->losing.missed = path->losing.missed / kept + missed;
   } else {
-    memset(&path->losing, 0, sizeof path->losing);
+    missed = 0;
   }
+  if (missed <= 0)
+    memset(&path->losing, 0, sizeof path->losing);
   memset(&path->span, 0, sizeof path->span);
 }
 
@@ -108,6 +109,7 @@ SvTime sv_path_watch(SvPath *path, SvTime beat, SvTime now) {
   if (doubted && !path->doubted)
     path->doubted_since = now;
   path->doubted = doubted;
+  close_span(path);
   SvTime death = path->doubted_since + DEATH_BEATS * beat;
   bool down = doubted && now >= death;
   if (down && !path->down)

@@ -31,9 +31,13 @@ typedef struct {
   uint16_t peer_sent, received_by_then; /* at its latest beacon */
   double expected, missed;              /* inbound, fading */
   double outbound_loss;
+  /* Of the datagrams that go by all paths. A full queue drops beacons too, so these need none. */
+  struct {
+    int expected, got;
+  } span;
   struct {
     int spans, expected, missed;
-  } span, losing; /* the present few datagrams, and a run of such spans that each had loss */
+  } losing; /* a run of spans that each had loss */
 
   /* Its use */
   bool wanted;  /* by the rules; `carries` may add it in an emergency */

@@ -162,6 +162,7 @@ static void hear_by(SvPaths *paths, SvSighting *sighting, SvTime now) {
   SvPath *path = &paths->all[sighting->path];
   sighting->revives = path->doubted;
   path->heard = MAX(path->heard, now);
+  path->span.got += !sighting->is_beacon;
 }
 
 static uint8_t bit_of(const SvSighting *sighting) {
@@ -171,7 +172,8 @@ static uint8_t bit_of(const SvSighting *sighting) {
 SvSighting sv_paths_sight(SvPaths *paths, const SvRoute *from, const uint8_t *data, size_t size,
                           SvTime now) {
   SvSighting sighting = {.digest = sv_copies_digest(paths->copies, data, size),
-                         .path = sv_paths_find(paths, from)};
+                         .path = sv_paths_find(paths, from),
+                         .beacons_before = paths->beacons_taken};
   uint8_t *came_by = sv_copies_find(paths->copies, sighting.digest);
   if (sighting.path >= 0)
     paths->all[sighting.path].received++;
@@ -184,6 +186,9 @@ SvSighting sv_paths_sight(SvPaths *paths, const SvRoute *from, const uint8_t *da
 }
 
 void sv_paths_vouch(SvPaths *paths, SvSighting *sighting, SvTime now) {
+  sighting->is_beacon = paths->beacons_taken != sighting->beacons_before;
   sv_copies_add(paths->copies, sighting->digest, bit_of(sighting));
+  SV_FOR_EACH_PATH (path, paths)
+    path->span.expected += !sighting->is_beacon;
   hear_by(paths, sighting, now);
 }

@@ -27,11 +27,12 @@ typedef struct {
   /* With them */
   SvCopies *copies;
   SvTime beat, began;
+  unsigned beacons_taken;
   bool fails_over, peer_leads;
 } SvPaths;
 
 #define SV_FOR_EACH_PATH(path, paths)                                                              \
-  for (typeof(&(paths)->all[0]) path = (paths)->all; (path) < (paths)->all + (paths)->count;       \
+  for (typeof (&(paths)->all[0])(path) = (paths)->all; (path) < (paths)->all + (paths)->count;     \
        (path)++)
 
 void sv_paths_init(SvPaths *paths, const SvRoute *handshake, bool initiator, SvTime round_trip);
@@ -74,7 +75,8 @@ SvPath *sv_paths_move_to_slot(SvPaths *paths, SvPath *path, uint8_t slot);
 typedef struct {
   uint64_t digest;
   int path; /* -1 for none */
-  bool is_copy;
+  unsigned beacons_before;
+  bool is_copy, is_beacon;
   bool revives; /* it came by a path that was in doubt */
 } SvSighting;
 

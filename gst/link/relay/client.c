@@ -41,7 +41,7 @@ struct SvRelayClient {
 };
 
 #define FOR_EACH_MEMBERSHIP(each, client)                                                          \
-  for (typeof(&(client)->memberships[0]) each = (client)->memberships;                             \
+  for (typeof (&(client)->memberships[0])(each) = (client)->memberships;                           \
        (each) < (client)->memberships + (client)->count; (each)++)
 
 SvRelayClient *sv_relay_client_new(SvLocal *local, SvNotifier *notifier,

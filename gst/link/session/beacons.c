@@ -184,6 +184,7 @@ bool sv_beacons_take(SvSession *session, const SvRoute *from, SvReader *body, Sv
     return false;
   if (!sv_paths_have_beacons(paths))
     begin(session, now);
+  paths->beacons_taken++;
   SvTime round_trip = sv_beacon_round_trip(&beacon, session->beacons.key, from, now);
   int known = sv_paths_find(paths, from);
   SvPath *path = known >= 0 ? &paths->all[known]
