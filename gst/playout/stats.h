@@ -1,4 +1,4 @@
-/* What both players count. docs/playout.md explains each figure. */
+/* What both players count. docs/reference/playout.md explains each figure. */
 #pragma once
 
 #include "core/units.h"

@@ -71,7 +71,8 @@ class End:
 
     @property
     def dials(self):
-        peer = self.setting("peer")
+        argument = re.search(r"securevoice call (\S+:\d+)", self.command)
+        peer = argument[1] if argument else self.setting("peer")
         return peer and peer.split(",")[0].split(":")[-1]
 
     @property

@@ -1,4 +1,4 @@
-/* Aldini, Rocchetti and Gorrieri's BoAT, section 3.1. The receiver's clock is set by the probe of a
+/* Aldini, Roccetti and Gorrieri's BoAT, section 3.1. The receiver's clock is set by the probe of a
  * sync round and put back by the round trip, so it lags the sender's by
  * delta = (the probe's one-way time) + (the round trip). */
 #include <glib.h>
