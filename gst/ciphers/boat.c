@@ -34,7 +34,7 @@ static SvCipherResult seal(void *opaque, SvLabel label, SvPacket *packet) {
   State *state = opaque;
   uint8_t nonce[NONCE_SIZE] = {0};
   uint8_t *body = packet->data, *tag = body + packet->size;
-  sv_label_write(nonce + NONCE_SIZE - SV_LABEL_SIZE, label);
+  sv_label_write_nonce(nonce + NONCE_SIZE - SV_LABEL_SIZE, label);
   sv_label_write(body - SV_LABEL_SIZE, label);
   if (state->suite == AES_256_GCM) {
     gcm_aes256_set_iv(&state->gcm, NONCE_SIZE, nonce);
@@ -62,7 +62,7 @@ static SvCipherResult open_packet(void *opaque, SvLabel label, SvPacket *packet)
   uint8_t *body = packet->data + SV_LABEL_SIZE;
   size_t size = packet->size - SV_LABEL_SIZE - TAG_SIZE;
   bool genuine;
-  sv_label_write(nonce + NONCE_SIZE - SV_LABEL_SIZE, label);
+  sv_label_write_nonce(nonce + NONCE_SIZE - SV_LABEL_SIZE, label);
   if (state->suite == AES_256_GCM) {
     gcm_aes256_set_iv(&state->gcm, NONCE_SIZE, nonce);
     gcm_aes256_decrypt(&state->gcm, size, body, body);

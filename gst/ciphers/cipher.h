@@ -15,6 +15,9 @@ typedef struct {
   uint8_t epoch;  /* modulo SV_MAX_EPOCHS */
   uint32_t index; /* below SV_MAX_EPOCH_PACKETS. It rises by one and never repeats under a key,
                    * but an epoch's first packet may have any index. */
+  /* For a cipher that pads. It goes into the nonce and not on the wire, so it costs no byte and
+   * tells nobody. The opener must try both. */
+  bool padded;
 } SvLabel;
 
 /* Sealed and opened in place: the cipher moves `data` and changes `size`. */

@@ -13,7 +13,7 @@ void sv_rc4_md5_start(SvRc4Md5 *state, const uint8_t key[SV_KEY_SIZE]) {
 static void apply_stream(SvRc4Md5 *state, SvLabel label, uint8_t *data, size_t size) {
   uint8_t nonce[SV_LABEL_SIZE], key[MD5_DIGEST_SIZE];
   struct arcfour_ctx rc4;
-  sv_label_write(nonce, label);
+  sv_label_write_nonce(nonce, label);
   hmac_md5_update(&state->packet_keys, sizeof nonce, nonce);
   sv_hmac_md5_digest(&state->packet_keys, key);
   arcfour_set_key(&rc4, sizeof key, key);

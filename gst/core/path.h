@@ -11,6 +11,8 @@
  */
 #define SV_LARGEST_TRANSIT_STEP (3 * SV_SECOND)
 
+#define SV_REPORT_INTERVAL (500 * SV_MS)
+
 /* The result of a sync round, at the receiver. Had the packet with `rtp_timestamp` taken as long
  * as the round's offer did, it would have arrived at `arrival`. BoAT plays it `round_trip` later.
  */
@@ -32,6 +34,9 @@ typedef struct {
   /* When the delay climbs, the share of the rate that the path does not carry, and otherwise 0.
    * `transit` is then the latest and not the least. */
   double excess;
+  /* The highest rate at which one datagram has followed another, in bit/s. No bottleneck passes on
+   * more than its capacity. It is 0 on a path that has shown no trouble. */
+  double fastest;
 
   /* What the sender's link makes of it. */
   SvTime queue;

@@ -42,6 +42,7 @@ class Rig:
         self.from_encoder, self.from_decoder = listener(), listener()
         control, self._encoder_port, self._decoder_port = (free_port() for _ in range(3))
         channel = f"boatchannel address=127.0.0.1 key-file={key_file} rekey-interval={rekey_ms}"
+        channel += " repair=off"  # The test chooses what arrives.
         source, sink = "udpsrc address=127.0.0.1", "udpsink host=127.0.0.1 sync=false async=false"
         self.process = launch(
             f"{channel} name=a peer=127.0.0.1:{control} key-log-file={self.key_log} "

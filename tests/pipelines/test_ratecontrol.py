@@ -9,9 +9,10 @@ MOST_PACKETS = 1500
 
 
 @pytest.mark.parametrize(
-    "coder", ["waveletenc ! rtpwaveletpay", "opusenc frame-size=40 bitrate=16000 ! rtpopuspay"]
+    "coder",
+    ["waveletenc ! rtpwaveletpay", "opusenc frame-size=40 bitrate=16000 ! rtpopuspay"],
 )
-def test_the_rate_rises_on_a_clear_path_and_falls_under_loss(launch, key_file, coder):
+def test_the_rate_rises_on_a_clear_path_and_falls_behind_a_policer(launch, key_file, coder):
     control, media = free_port(), free_port()
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as path:
         path.bind(("127.0.0.1", 0))
@@ -22,22 +23,25 @@ def test_the_rate_rises_on_a_clear_path_and_falls_under_loss(launch, key_file, c
         )
         launch(
             f"boatchannel address=127.0.0.1 peer=127.0.0.1:{control} key-file={key_file}"
-            f" audiotestsrc is-live=true wave=pink-noise samplesperbuffer=320"
+            f" repair=off audiotestsrc is-live=true wave=pink-noise samplesperbuffer=320"
             f" ! audio/x-raw,rate=8000,channels=1 ! {coder} ! ratecontrol ! boatenc"
             f" ! udpsink host=127.0.0.1 port={path.getsockname()[1]}"
         )
 
-        def carry_until(reached, keep_one_in):
-            for count in range(MOST_PACKETS):
+        def carry_until(reached, bytes_per_packet):
+            credit = 0
+            for _ in range(MOST_PACKETS):
                 packet = path.recv(2000)
-                if reached(bitrate=(len(packet) - 32) * 200):
+                if reached(size=len(packet)):
                     return
-                if count % keep_one_in == 0:
+                credit = min(credit + bytes_per_packet, 2 * len(packet))
+                if credit >= len(packet):
+                    credit -= len(packet)
                     path.sendto(packet, ("127.0.0.1", media))
             pytest.fail("the rate did not follow")
 
-        carry_until(lambda bitrate: bitrate > 20000, keep_one_in=1)
-        carry_until(lambda bitrate: bitrate < 8000, keep_one_in=2)
+        carry_until(lambda size: size > 220, bytes_per_packet=2000)
+        carry_until(lambda size: size <= 130, bytes_per_packet=130)
 
 
 @pytest.mark.parametrize(

@@ -12,9 +12,6 @@
 #define RATE_CONTROL "call-ratecontrol"
 #define CODEC "securevoice-codec"
 #define FRAMER "securevoice-framer"
-/* Of 10. From 2 on the encoder takes nearly twice the CPU, for at most 0.12 more of PESQ. */
-#define OPUS_COMPLEXITY 1
-#define OPUS_MUSIC_COMPLEXITY 10
 /* Given less for a frame, libopus sends a packet with no audio in it. */
 #define LEAST_OPUS_FRAME_BITS 24
 #define USUAL_FRAME (20 * GST_MSECOND)
@@ -34,7 +31,6 @@ static void set_up_opus(GstElement *encoder, const SvCoderSettings *settings) {
   gboolean music = settings->profile == SV_CODER_MUSIC;
   g_object_set(encoder, "frame-size", settings->frame_size, "inband-fec", !music, "dtx", FALSE,
                NULL);
-  g_object_set(encoder, "complexity", music ? OPUS_MUSIC_COMPLEXITY : OPUS_COMPLEXITY, NULL);
   gst_util_set_object_arg(G_OBJECT(encoder), "bitrate-type", "cbr");
   gst_util_set_object_arg(G_OBJECT(encoder), "bandwidth", "auto");
   /* Opus's speech layer needs 10 ms. Without it the encoder can look 4 ms less ahead. */

@@ -7,7 +7,7 @@
 #include "elements/tunnel/stages.h"
 #include "link/stream/padding.h"
 
-enum { CIPSEC_HEADER = 4 };
+enum { CIPSEC_HEADER = 2 };
 
 struct SvSizer {
   GPtrArray *upstream; /* as far as the encoder */
@@ -110,6 +110,6 @@ gsize sv_sizer_choose(SvSizer *self, GstBuffer *buffer) {
   gsize expected = expected_size(self, buffer);
   /* cIPsec's own sizes differ with its headers, which say nothing of speech. */
   if (self->is_compressed)
-    return MIN(expected, SV_MAX_PACKET - SV_PADDING_SLACK);
+    return MIN(expected, SV_MAX_PACKET);
   return sv_ceiling_for(&self->ceiling, gst_buffer_get_size(buffer), expected);
 }

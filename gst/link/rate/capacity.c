@@ -1,226 +1,271 @@
 #include "link/rate/capacity.h"
 
 #include <glib.h>
-#include <math.h>
 
-static const double LEAST_LIMIT = 8000;
 /* Above the 40 ms for which a packet of ours may itself hold the link. */
 #define LONG_QUEUE (42 * SV_MS)
 #define SHORT_QUEUE (12 * SV_MS)
 #define NOTABLE_GROWTH (12 * SV_MS)
-#define DRAIN_TIME (2 * SV_SECOND)
-static const double MOST_DRAIN = 0.3;
-static const double MOST_EXCESS = 0.9;
-static const double HEADROOM = 0.08;
-#define LONGEST_ROUND_TRIP (10 * SV_SECOND)
-
-#define PROBE_INTERVAL (750 * SV_MS)
-static const double CAREFUL_STEP = 0.02;
-static const double BOLD_STEP = 0.16;
-static const double STEP_GROWTH = 1.7;
-static const double NEAR_CAPACITY = 0.08;
-/* Repair never adds more than the media's own rate, so a higher limit binds nothing. */
-static const double NO_LIMIT_FROM = 2.2;
-static const double MEDIA_KEPT = 0.97;
-enum { FEWEST_PACKETS = 4 }; /* in a report, to show that the path bears the rate */
-
 #define STUCK_TIME (2500 * SV_MS)
 #define TOO_LOW_TIME (5 * SV_SECOND)
+static const double MOST_EXCESS = 0.9;
 static const double DEEP_CUT = 0.8;
-static const double SUDDEN_DRAIN = 0.4; /* of the time between reports */
-#define DOUBT_TIME (2 * SV_SECOND)
-#define DISTRUST_TIME (20 * SV_SECOND)
+static const double MEDIA_KEPT = 0.97;
+enum { FEWEST_PACKETS = 4, WOBBLE_SMOOTHING = 8 };
 
-/* Repair answers a policer's loss with more packets, which makes that loss heavy. */
-static const double HEAVY_LOSS = 0.12;
-static const double HEAVY_LOSS_WITH_REPAIR = 0.3;
-enum { LOSSY_REPORTS = 5, MOST_TRIAL_BACKOFF = 5 };
-#define TRIAL_SETTLES (600 * SV_MS)
-#define TRIAL_LASTS (1400 * SV_MS)
-#define TRIAL_BACKOFF (20 * SV_SECOND)
+/* Peaks, as multiples of the rate that was sent: that of packets in a row, that of a repair beside
+ * them, and one that no steady bottleneck lets through while it has a queue. */
+static const double PLAIN_PEAK = 0.9;
+static const double REPAIR_PEAK = 1.83;
+static const double GUST_PEAK = 1.5;
+static const double FLUSH_PEAK = 3;
+/* A path that comes in gusts is often late by itself, so its queue must last for more reports. */
+enum { GUSTY_REPORTS = 3 };
+/* What the link's own messages take of a bottleneck. */
+static const double CONTROL_RATE = 4000;
+static const double CONTROL_SHARE = 0.1;
 
-static SvTime round_trip_of(const SvReport *report) {
-  return CLAMP(report->round_trip, 0, LONGEST_ROUND_TRIP);
-}
+/* Two lossy reports within three are more than chance. */
+enum { SUSPECT = 2 };
+static const double USUAL_LOSS_MEMORY = 300; /* packets */
 
-static void lower_to(SvCapacity *self, double limit) {
-  self->limit = MAX(self->limit > 0 ? MIN(self->limit, limit) : limit, LEAST_LIMIT);
-  self->step = 0;
-  self->calm = 0;
-}
-
-static void begin_episode(SvCapacity *self, double sent) {
-  self->episode.sent = sent;
-  self->episode.limit = self->limit;
-  self->episode.capacity = self->capacity;
+static void note_episode(SvCapacity *self, SvLoadThen load) {
+  if (self->episode.reports == 0)
+    self->episode =
+        (__typeof__(self->episode)){.sent = load.all, .least = load.all, .limit = self->limit};
+  self->episode.reports++;
 }
 
 static void undo_episode(SvCapacity *self) {
   self->limit = self->episode.limit;
-  self->capacity = self->episode.capacity;
   self->episode.reports = 0;
-  self->calm = self->stuck = self->excess = 0;
+  self->too_low = 0;
 }
 
-/* A full bottleneck passes on what we sent, less what it dropped and what it added to its queue. */
-static double delivered(const SvRatePath *path, const SvReport *report, double sent) {
-  double growth = MAX((double)path->growth / (double)path->interval, -MOST_DRAIN);
+/* A full bottleneck passes on what we sent, less what it dropped and what it added to its queue.
+ * A report has its least delay, so growth tells of the packets before it. */
+static double delivered(const SvCapacity *self, const SvReport *report, SvLoadThen load) {
+  const SvRatePath *path = &self->path;
   if (report->excess > 0)
-    return sent * (1 - MIN(report->excess, MOST_EXCESS));
+    return load.all * (1 - MIN(report->excess, MOST_EXCESS));
   double loss = sv_rate_path_overflows(path) ? (double)report->lost / report->expected : 0;
-  return sent * (1 - MIN(loss, MOST_EXCESS)) / (1 + growth);
+  if (path->growth > NOTABLE_GROWTH && loss == 0 && self->load.span > 0)
+    load = self->load;
+  double stretch = (double)path->growth / (double)MAX(load.span, path->interval / 4);
+  return load.all * (1 - MIN(loss, MOST_EXCESS)) / MAX(1 + stretch, 1 - MOST_EXCESS);
 }
 
-/* Below the capacity by enough to drain the queue. One that climbs has grown since the reported
- * packet entered it, for that packet's wait and a round trip. */
-static void back_off(SvCapacity *self, const SvReport *report, double sent) {
-  double excess = MIN(report->excess, MOST_EXCESS);
-  double queue = ((double)self->path.queue + excess * (double)round_trip_of(report)) / (1 - excess);
-  self->capacity = delivered(&self->path, report, sent);
-  self->trial.succeeded = false;
-  if (self->doubt > 0)
-    self->distrust = DISTRUST_TIME;
-  lower_to(self, self->capacity * (1 - HEADROOM - MIN(queue / DRAIN_TIME, MOST_DRAIN)));
+/* A queue that climbs has grown since the reported packet entered it, for that packet's wait and a
+ * round trip. */
+static void back_off(SvCapacity *self, const SvReport *report, SvLoadThen load, bool gusty) {
+  SvLimit *limit = &self->limit;
+  double excess = MIN(report->excess, MOST_EXCESS), carried = delivered(self, report, load);
+  double queue =
+      ((double)self->path.queue + excess * (double)sv_round_trip_of(report)) / (1 - excess);
+  if (self->episode.cuts++ == 0)
+    limit->confirmed = !gusty && sv_limit_is_alike(limit, carried);
+  self->episode.rush = 0;
+  self->episode.least = MIN(self->episode.least, carried);
+  self->policed = false;
+  sv_limit_estimate(limit, carried);
+  sv_limit_lower(limit,
+                 sv_limit_below(MIN(limit->capacity, carried), (SvTime)MIN(queue, SV_SECOND)));
 }
 
-/* In small steps past the rate at which the path last filled up, and ever faster away from it. */
-static void probe(SvCapacity *self) {
-  double careful_from = self->capacity * (1 - NEAR_CAPACITY);
-  self->calm = 0;
-  self->step = CLAMP(self->step * STEP_GROWTH, CAREFUL_STEP, BOLD_STEP);
-  if (self->limit < careful_from) {
-    self->step = 0;
-    self->limit = MIN(self->limit * (1 + BOLD_STEP), careful_from);
-    return;
+/* If no datagram has come as closely after another as they were sent, a bottleneck has spaced them.
+ * This needs no knowledge of the empty path, and random loss does not blur it. */
+static bool follow_pinch(SvCapacity *self, const SvReport *report, SvLoadThen load) {
+  double media = MIN(load.least_media, load.media), fastest = report->fastest;
+  bool measured = fastest > 0 && report->expected - report->lost >= FEWEST_PACKETS;
+  bool plainly = measured && fastest < PLAIN_PEAK * media;
+  bool beside_repair = measured && report->repaired > 0 && fastest < REPAIR_PEAK * media;
+  bool again = self->pinched && ABS(fastest - self->fastest) < (1 - PLAIN_PEAK) * fastest;
+  self->pinched = plainly || beside_repair;
+  if (!plainly && !(beside_repair && again))
+    return false;
+  double capacity = fastest - MIN(CONTROL_RATE, CONTROL_SHARE * fastest);
+  double rate = sv_limit_below(capacity, self->path.queue);
+  bool lowers = self->limit.rate == 0 || self->limit.rate > sv_limit_below(rate, 0);
+  if (lowers)
+    note_episode(self, load);
+  self->limit.capacity = capacity;
+  self->limit.confirmed = true;
+  self->policer.on_trial = self->policed = false;
+  self->episode.rush = 0;
+  self->episode.stuck = 0;
+  self->episode.least = MIN(self->episode.least, fastest);
+  if (lowers) {
+    sv_limit_lower(&self->limit, rate);
+    sv_limit_rest(&self->limit);
   }
-  if (self->limit < self->capacity * (1 + NEAR_CAPACITY))
-    self->step = CAREFUL_STEP;
-  self->limit *= 1 + self->step;
-  if (self->limit > NO_LIMIT_FROM * self->media && self->step == BOLD_STEP)
-    self->limit = self->capacity = 0;
+  return lowers;
+}
+
+/* Whether datagrams have come in bursts, as a radio delivers them. */
+static bool is_gusty(const SvCapacity *self, const SvReport *report, SvLoadThen load) {
+  /* A known bottleneck is not doubted for one burst, which a busy host can make. */
+  double peak = self->limit.confirmed ? MIN(self->fastest, report->fastest)
+                                      : MAX(self->fastest, report->fastest);
+  return peak > GUST_PEAK * MAX(load.all, self->limit.capacity);
 }
 
 /* Where the path has been full before, or overflows, a short queue is warning enough. */
-static bool is_queued(const SvCapacity *self) {
+static bool is_queued(const SvCapacity *self, bool gusty) {
   const SvRatePath *path = &self->path;
-  bool wary = self->limit > 0 || sv_rate_path_overflows(path);
-  return path->queue > (wary ? MIN(SHORT_QUEUE + 2 * path->wobble, LONG_QUEUE) : LONG_QUEUE);
+  bool wary = (self->limit.rate > 0 && !path->by_round_trip) || sv_rate_path_overflows(path);
+  return path->queue > (gusty  ? LONG_QUEUE + 2 * self->wobble
+                        : wary ? MIN(SHORT_QUEUE + 2 * self->wobble, LONG_QUEUE)
+                               : LONG_QUEUE);
 }
 
 /* A delay that stands still while the rate falls is not of our making. */
 static bool is_foreign_delay(SvCapacity *self, SvLoadThen load) {
   const SvRatePath *path = &self->path;
-  bool cut = load.all < DEEP_CUT * self->episode.sent || load.media * DEEP_CUT > self->limit;
-  bool stuck =
-      self->limit > 0 && cut && ABS(path->growth) < NOTABLE_GROWTH && !sv_rate_path_overflows(path);
-  self->stuck = stuck ? self->stuck + path->interval : MAX(self->stuck - path->interval, 0);
-  return self->stuck >= STUCK_TIME;
+  SvTime *stuck = &self->episode.stuck;
+  bool cut = self->limit.rate > 0 &&
+             (load.all < DEEP_CUT * self->episode.sent || load.media * DEEP_CUT > self->limit.rate);
+  bool still = ABS(path->growth) < NOTABLE_GROWTH + self->wobble && !self->pinched &&
+               !sv_rate_path_overflows(path);
+  *stuck = cut && still ? *stuck + path->interval : MAX(*stuck - path->interval, 0);
+  return *stuck >= STUCK_TIME;
 }
 
-static void follow_queue(SvCapacity *self, const SvReport *report, SvLoadThen load) {
+/* Radio links stall and hand over. That looks like a collapse, but the queue then drains faster
+ * than the rate that is supposed to have filled it. */
+static void note_drain(SvCapacity *self, const SvReport *report, SvLoadThen load) {
+  double rate =
+      MIN(delivered(self, report, load), report->fastest > 0 ? report->fastest : INFINITY);
+  double arrived =
+      load.all * (double)load.span / (double)MAX(self->path.interval, SV_REPORT_INTERVAL);
+  bool flushed = report->fastest > FLUSH_PEAK * self->episode.sent &&
+                 MAX(rate, arrived) * DEEP_CUT > self->episode.least;
+  if (flushed || rate * DEEP_CUT > self->episode.sent)
+    self->episode.rush = MAX(self->episode.rush, rate);
+  /* It is the better gauge, as our rate is steady by then. */
+  else if (self->limit.rate > 0 && self->path.queue > LONG_QUEUE)
+    sv_limit_estimate(&self->limit, MIN(rate, self->episode.sent));
+}
+
+static void follow_queue(SvCapacity *self, const SvReport *report, SvLoadThen load, bool gusty) {
   SvRatePath *path = &self->path;
-  if (self->episode.reports++ == 0)
-    begin_episode(self, load.all);
+  note_episode(self, load);
+  self->episode.climbed |= report->excess > 0;
+  bool stale = path->by_round_trip && path->growth == 0;
+  bool lasts = self->episode.reports >= (gusty ? GUSTY_REPORTS : self->limit.rate > 0 ? 1 : 2);
+  /* A link's first report may be the last for seconds. */
+  bool climbs = report->excess > 0 && (!gusty || self->load.span == 0);
   if (is_foreign_delay(self, load)) {
+    if (!self->limit.confirmed && !self->episode.climbed)
+      undo_episode(self);
+    self->episode.reports = 0;
     sv_rate_path_accept_delay(path);
-    undo_episode(self);
   } else if (path->growth < -NOTABLE_GROWTH) {
-    /* A queue that drains is the better gauge, as our rate is steady by then. */
-    self->capacity = self->limit > 0 ? delivered(path, report, load.all) : 0;
-  } else if (self->episode.reports > 1 || self->limit > 0 || report->excess > 0) {
-    back_off(self, report, load.all);
+    note_drain(self, report, load);
+  } else if (path->queue < LONG_QUEUE && load.all < DEEP_CUT * self->limit.capacity) {
+    /* On a narrower link each packet takes longer, which looks like a short queue. */
+    sv_rate_path_accept_delay(path);
+  } else if (!stale && (lasts || climbs)) {
+    back_off(self, report, load, gusty);
   }
 }
 
-/* Radio links stall and hand over. That looks like a collapse, but ends at once and by itself. */
-static void end_queue(SvCapacity *self) {
-  const SvRatePath *path = &self->path;
-  bool deep = self->limit > 0 && self->limit < DEEP_CUT * self->episode.sent;
-  bool sudden =
-      self->episode.reports == 1 || (double)-path->growth > SUDDEN_DRAIN * (double)path->interval;
+static void end_queue(SvCapacity *self, const SvReport *report, SvLoadThen load, bool gusty) {
+  if (self->path.growth < -NOTABLE_GROWTH)
+    note_drain(self, report, load);
+  bool brief = self->episode.reports == 1 && !self->limit.confirmed && gusty;
   self->episode.reports = 0;
-  self->stuck = 0;
-  if (!deep || !sudden || self->distrust > 0)
+  if (self->episode.rush == 0 && !brief) {
+    if (self->limit.rate > 0)
+      self->limit.rate = MAX(self->limit.rate, sv_limit_below(self->limit.capacity, SV_SECOND));
     return;
+  }
   undo_episode(self);
-  self->doubt = DOUBT_TIME + path->interval;
+  if (self->limit.rate > 0 && self->episode.rush > self->limit.capacity)
+    self->limit = (SvLimit){MAX(self->limit.rate, DEEP_CUT * self->episode.rush),
+                            .capacity = self->episode.rush};
 }
 
-static void run_trial(SvCapacity *self, const SvReport *report, SvTime now) {
-  __auto_type trial = &self->trial;
-  SvTime settled = round_trip_of(report) + TRIAL_SETTLES;
-  if ((trial->age += self->path.interval) > settled)
-    sv_loss_add(&trial->during, report->expected, report->lost, INFINITY);
-  if (trial->age < settled + TRIAL_LASTS)
-    return;
-  trial->running = false;
-  trial->succeeded = sv_loss_share(trial->during) < sv_loss_share(trial->before) / 2.5;
-  trial->before = trial->during;
-  trial->during = (SvLossSums){0};
-  if (trial->succeeded)
-    return;
-  undo_episode(self);
-  trial->not_before = now + (TRIAL_BACKOFF << MIN(trial->failures, MOST_TRIAL_BACKOFF));
-  trial->failures++;
+/* False if the report is of no trial. */
+static bool follow_trial(SvCapacity *self, const SvReport *report, SvLoadThen load, bool repairs,
+                         SvTime now) {
+  SvPolicerVerdict verdict = sv_policer_judge(&self->policer, &self->path, report, repairs, now);
+  if (verdict == SV_POLICER_SUSPECTED) {
+    double passes = 1 - MIN(sv_loss_share(self->policer.before), MOST_EXCESS);
+    note_episode(self, load);
+    self->episode.reports = 0;
+    self->limit.capacity = MIN(load.all, self->media) * passes;
+    sv_limit_lower(&self->limit, DEEP_CUT * self->limit.capacity);
+  } else if (verdict == SV_POLICER_FOUND) {
+    self->policed = self->limit.confirmed = true;
+    self->usual_loss = self->policer.during;
+  } else if (verdict == SV_POLICER_CLEARED) {
+    undo_episode(self);
+  }
+  return verdict != SV_POLICER_NO_NEWS;
 }
 
-static bool start_trial(SvCapacity *self, const SvReport *report, double sent, bool repairs,
-                        SvTime now) {
-  __auto_type trial = &self->trial;
-  bool lossy = report->lost >= (repairs ? HEAVY_LOSS_WITH_REPAIR : HEAVY_LOSS) * report->expected;
-  trial->lossy_reports = lossy ? trial->lossy_reports + 1 : 0;
-  if (trial->lossy_reports < LOSSY_REPORTS || (trial->failures > 0 && now < trial->not_before))
+/* A policer, or a buffer of two or three packets, drops with no queue to warn of it. Where one is
+ * known, loss that comes with a higher limit is its doing. */
+static bool overflows_again(SvCapacity *self, const SvReport *report, bool gusty) {
+  SvLimit *limit = &self->limit;
+  self->policed &= limit->rate > 0;
+  bool more = sv_loss_exceeds((SvLossSums){report->expected, report->lost}, self->usual_loss);
+  self->suspicion = more ? self->suspicion + SUSPECT : MAX(self->suspicion - 1, 0);
+  if (limit->rate > 0 && (!more || limit->calm < 0))
+    sv_loss_add(&self->usual_loss, report->expected, report->lost, USUAL_LOSS_MEMORY);
+  bool known = self->policed || (limit->confirmed && !gusty && report->fastest > 0);
+  if (!known || !more || self->suspicion <= SUSPECT || limit->calm < 0)
     return false;
-  begin_episode(self, sent);
-  *trial = (__typeof__(*trial)){
-      .running = true, .before = self->path.recent, .failures = trial->failures};
-  self->capacity = sent * (1 - MIN(sv_loss_share(trial->before), MOST_EXCESS));
-  lower_to(self, self->capacity * (1 - 2 * HEADROOM));
+  self->suspicion = 0;
+  limit->capacity = sv_limit_below(limit->rate, 0);
+  sv_limit_lower(limit, sv_limit_below(limit->capacity, 0));
+  sv_limit_rest(limit);
   return true;
 }
 
-/* Back at a policer's rate, loss returns with no queue to warn of it. */
-static bool is_policed_again(SvCapacity *self, const SvReport *report) {
-  __auto_type trial = &self->trial;
-  trial->succeeded &= self->limit > 0 && self->limit < self->capacity * (1 + 4 * NEAR_CAPACITY);
-  if (!trial->succeeded)
-    return false;
-  sv_loss_add(&trial->during, report->expected, report->lost, 2 * report->expected);
-  if (!sv_loss_exceeds(trial->during, trial->before))
-    return false;
-  trial->during = (SvLossSums){0};
-  self->capacity = MIN(self->capacity, self->limit * (1 - NEAR_CAPACITY / 2));
-  lower_to(self, self->capacity * (1 - HEADROOM));
-  self->calm = -TRIAL_BACKOFF / 2;
-  return true;
+static void judge(SvCapacity *self, const SvReport *report, SvLoadThen load, bool repairs,
+                  SvTime now) {
+  const SvRatePath *path = &self->path;
+  bool gusty = is_gusty(self, report, load), queued = is_queued(self, gusty);
+  bool over = self->limit.rate > 0 && load.media > self->limit.rate &&
+              path->growth > -NOTABLE_GROWTH &&
+              (queued || self->pinched || self->policer.lossy_reports);
+  self->too_low = CLAMP(self->too_low + (over ? path->interval : -path->interval), 0, TOO_LOW_TIME);
+  if (follow_pinch(self, report, load))
+    return;
+  if (queued && !self->policer.on_trial)
+    follow_queue(self, report, load, gusty);
+  else if (self->episode.reports > 0)
+    end_queue(self, report, load, gusty);
+  else if (!follow_trial(self, report, load, repairs, now) &&
+           !overflows_again(self, report, gusty) && report->expected >= FEWEST_PACKETS &&
+           path->growth < NOTABLE_GROWTH + self->wobble)
+    sv_limit_probe(&self->limit, path->interval, self->media);
 }
 
 void sv_capacity_report(SvCapacity *self, const SvReport *report, SvLoadThen load, bool repairs,
                         SvTime now) {
+  const SvRatePath *path = &self->path;
   if (report->expected == 0 || load.all <= 0)
     return;
-  const SvRatePath *path = &self->path;
-  sv_rate_path_update(&self->path, now, report);
-  self->doubt = MAX(self->doubt - path->interval, 0);
-  self->distrust = MAX(self->distrust - path->interval, 0);
+  if (!path->started)
+    self->limit = (SvLimit){0};
+  sv_rate_path_update(&self->path, now, report, load.packet_size, self->limit.capacity);
+  if (self->episode.reports == 0 && path->growth <= 0 && path->queue - path->growth < LONG_QUEUE)
+    self->wobble += (-path->growth - self->wobble) / WOBBLE_SMOOTHING;
   self->media = MAX(self->media * MEDIA_KEPT, load.media);
-  bool queued = is_queued(self);
-  bool over = self->limit > 0 && load.media > self->limit && path->growth > -NOTABLE_GROWTH &&
-              (queued || self->trial.lossy_reports > 0);
-  self->excess = CLAMP(self->excess + (over ? path->interval : -path->interval), 0, TOO_LOW_TIME);
+  judge(self, report, load, repairs, now);
+  self->load = load;
+  self->fastest = report->fastest;
+}
 
-  if (self->trial.running)
-    run_trial(self, report, now);
-  else if (queued)
-    follow_queue(self, report, load);
-  else if (self->episode.reports > 0)
-    end_queue(self);
-  else if (!start_trial(self, report, load.all, repairs, now) && !is_policed_again(self, report) &&
-           self->limit > 0 && (self->calm += path->interval) >= PROBE_INTERVAL &&
-           path->growth < NOTABLE_GROWTH && report->expected >= FEWEST_PACKETS)
-    probe(self);
+bool sv_capacity_presume(SvCapacity *self, double rate, double share) {
+  if (self->path.started || self->limit.rate > 0 || rate <= 0)
+    return false;
+  sv_limit_lower(&self->limit, sv_limit_below(rate * share, SV_SECOND));
+  return true;
 }
 
 bool sv_capacity_is_too_low(const SvCapacity *self) {
-  return self->excess >= TOO_LOW_TIME;
+  return self->too_low >= TOO_LOW_TIME;
 }

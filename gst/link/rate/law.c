@@ -11,9 +11,6 @@ const SvRateSettings sv_rate_defaults = {
     .lower_loss = 0.02,
 };
 
-/* Reports come about this often, so a period ends at the one nearest to its length. */
-#define USUAL_INTERVAL (500 * SV_MS)
-
 /* The paper gives the period, but no other figure. */
 #define BOAT_PERIOD (5 * SV_SECOND)
 #define BOAT_LEAST_CUT 0.25
@@ -35,7 +32,8 @@ static double follow_boat(SvRateLaw *law, const SvRateSettings *settings, const 
   law->period.length += interval;
   law->period.jitter = MAX(law->period.jitter, report->jitter);
   sv_loss_add(&law->period.loss, report->expected, report->lost, INFINITY);
-  if (law->period.length < BOAT_PERIOD - USUAL_INTERVAL / 2)
+  /* A period ends at the report that is nearest to its length. */
+  if (law->period.length < BOAT_PERIOD - SV_REPORT_INTERVAL / 2)
     return law->bitrate;
   double loss = sv_loss_share(law->period.loss);
   double jitter = MIN((double)law->period.jitter / BOAT_JITTER_FOR_MOST_CUT, 1);
@@ -69,9 +67,9 @@ unsigned sv_rate_law_adopt(SvRateLaw *law, const SvRateSettings *settings, SvTim
 
 unsigned sv_rate_law_report(SvRateLaw *law, const SvRateSettings *settings, SvTime now,
                             const SvReport *report) {
-  if (report->expected == 0)
+  if (report->expected == 0 && report->room == 0)
     return law->bitrate;
-  SvTime interval = law->reported ? MAX(now - law->reported_at, 0) : USUAL_INTERVAL;
+  SvTime interval = law->reported ? MAX(now - law->reported_at, 0) : SV_REPORT_INTERVAL;
   double lost = MIN(report->lost, report->expected);
   law->reported = true;
   law->reported_at = now;

@@ -1,6 +1,7 @@
 #include "link/rate/load.h"
 
 #include <glib.h>
+#include <math.h>
 
 #include "core/bytes.h"
 #include "core/path.h"
@@ -46,19 +47,30 @@ void sv_load_note_packet(SvLoad *load, uint64_t counter, size_t size, SvTime now
 
 SvLoadThen sv_load_during(const SvLoad *load, uint64_t first, uint64_t end) {
   const SvLoadSample *from = NULL, *to = NULL;
-  SvTime least_lag = load->lag;
+  SvTime least_lag = load->lag, most_lag = load->lag;
+  double least_media = INFINITY;
   for (uint64_t back = 1; back <= MIN(load->count, SV_LOAD_SAMPLES); back++) {
     const SvLoadSample *sample = &load->samples[(load->count - back) % SV_LOAD_SAMPLES];
+    double media = from ? rate_of(from->media - sample->media, from->time - sample->time) : 0;
+    least_media = !from || sample->counter >= end ? INFINITY : MIN(least_media, media);
     from = sample;
     /* The newest sample is not complete, so it can only end a span. */
     if (!to || sample->counter >= end)
       to = sample;
     least_lag = sample->counter >= end ? SV_NEVER : MIN(least_lag, sample->least_lag);
+    most_lag = sample->counter >= end ? SV_LONG_AGO : MAX(most_lag, sample->least_lag);
     if (sample->counter <= first && from != to)
       break;
   }
   if (from == to)
-    return (SvLoadThen){.least_lag = load->lag};
-  return (SvLoadThen){rate_of(to->all - from->all, to->time - from->time),
-                      rate_of(to->media - from->media, to->time - from->time), least_lag};
+    return (SvLoadThen){.least_lag = load->lag, .most_lag = load->lag};
+  SvTime span = to->time - from->time;
+  double packets = (double)(to->counter - from->counter);
+  return (SvLoadThen){.all = rate_of(to->all - from->all, span),
+                      .media = rate_of(to->media - from->media, span),
+                      .least_media = least_media,
+                      .packet_size = (to->media - from->media) / packets,
+                      .span = (SvTime)((double)span * MIN((double)(end - first) / packets, 1)),
+                      .least_lag = least_lag,
+                      .most_lag = most_lag};
 }

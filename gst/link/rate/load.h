@@ -36,8 +36,11 @@ static inline void sv_load_note_extra(SvLoad *load, size_t size) {
 }
 
 typedef struct {
-  double all, media; /* bit/s; 0 if it is not known */
-  SvTime least_lag;
+  double all, media;  /* bit/s; 0 if it is not known */
+  double least_media; /* in any part of that time */
+  double packet_size;
+  SvTime span;
+  SvTime least_lag, most_lag; /* the least of those packets lies between these */
 } SvLoadThen;
 
 /* While the packets from `first` up to `end` left. */

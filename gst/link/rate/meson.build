@@ -1,1 +1,2 @@
-logic_sources += files('capacity.c', 'frames.c', 'law.c', 'load.c', 'path.c')
+logic_sources += files('capacity.c', 'frames.c', 'law.c', 'limit.c', 'load.c', 'path.c',
+  'policer.c')

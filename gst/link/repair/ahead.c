@@ -8,9 +8,10 @@ static const double HEAVY_LOSS = 0.05;
 static const double MORE_THAN_ONE_SLIP = 1.2;
 
 /* How far back, in ms, lie the packets that one parity covers. The near ones mend a single loss at
- * once, and the far one outlasts a burst. Of all sets within 200 ms, these left the least loss on
- * simulated paths with mean bursts from 20 to 100 ms. */
-static const int FULL_TAPS[] = {20, 60, 200, 0};
+ * once, and the far one outlasts a burst. They come from a search of all sets on
+ * simulated paths with mean bursts from 20 to 100 ms. A farther one costs more delay than it saves.
+ */
+static const int FULL_TAPS[] = {20, 60, 160, 0};
 static const int LIGHT_TAPS[] = {20, 40, 60, 80, 160, 0};
 
 void sv_ahead_report(SvAhead *ahead, const SvReport *report, SvTime now) {

@@ -3,11 +3,11 @@
 #include <glib.h>
 
 static const double SPARE_SHARE = 0.34;
-/* In packets. A narrow path saves up and bursts less, in proportion to its share. */
+/* In packets. */
 static const double MOST_CREDIT = 48;
 static const double MOST_SPARE = 48;
-static const double MOST_PACE = 4;
-static const double PACE_PER_PACKET = 3;
+static const double MOST_PACE = 3;
+static const double PACE_PER_PACKET = 2;
 
 void sv_allowance_earn(SvAllowance *allowance, size_t size, double share) {
   double packet = (double)size;
@@ -20,8 +20,9 @@ void sv_allowance_earn(SvAllowance *allowance, size_t size, double share) {
                           share > 0 ? MAX(share * MOST_CREDIT, 1) * large : 0);
   allowance->spare =
       MIN(allowance->spare + saved + MIN(share, SPARE_SHARE) * packet, MOST_SPARE * large);
-  allowance->pace =
-      MIN(allowance->pace + PACE_PER_PACKET * share * packet, MAX(share * MOST_PACE, 1) * large);
+  /* Where the room is known, repairs wait here and not in the path's queue. */
+  allowance->pace = share < 1 ? MIN(allowance->pace + share * packet, MAX(3 * share - 1, 1) * large)
+                              : MIN(allowance->pace + PACE_PER_PACKET * packet, MOST_PACE * large);
 }
 
 void sv_allowance_charge(SvAllowance *allowance, size_t size) {

@@ -2,19 +2,19 @@
 
 #include <glib.h>
 
-/* Two losses within this time make a path lossy. */
-#define LOSSY_WITHIN (8 * SV_SECOND)
+/* Where packets are lost one by one, the next one tells of it as soon as a guess could. */
+static const double BURSTY = 1.8;
 #define LEAST_SLACK (6 * SV_MS)
 #define GUESS_SPACING (20 * SV_MS)
 /* A guess is cheaper in the next packet's datagram, so it waits for that a little longer. */
 #define GUESS_SPACING_AFTER_RIDE (65 * SV_MS)
-enum { SMOOTHING = 8, SPREADS = 2 };
+enum { SMOOTHING = 8, SPREADS = 2, LONGEST_BURST = 8 };
 
 #define PACKET(resender, serial) (&(resender)->packets[sv_serial_slot(serial)])
 
 void sv_resender_init(SvResender *resender) {
   *resender = (SvResender){
-      .last_receipt = SV_LONG_AGO, .next_guess = SV_LONG_AGO, .losses = {SV_LONG_AGO, SV_LONG_AGO}};
+      .last_receipt = SV_LONG_AGO, .next_guess = SV_LONG_AGO, .next_try = SV_NEVER, .burst = 1};
 }
 
 void sv_resender_note(SvResender *resender, uint16_t serial, SvTime now) {
@@ -43,6 +43,10 @@ static void measure(SvResender *resender, SvTime round_trip) {
   resender->round_trip += (round_trip - resender->round_trip) / SMOOTHING;
 }
 
+static void note_burst(SvResender *resender, int packets) {
+  resender->burst += (MIN(packets, LONGEST_BURST) - resender->burst) / SMOOTHING;
+}
+
 bool sv_resender_take(SvResender *resender, const SvReceipt *receipt, SvTime now) {
   uint16_t received = receipt->missing.newest;
   int in_flight = sv_serial_after(resender->newest, received);
@@ -58,24 +62,25 @@ bool sv_resender_take(SvResender *resender, const SvReceipt *receipt, SvTime now
   PACKET(resender, received)->fate = SV_FATE_SETTLED;
 
   /* A gap whose start is too old cannot be made whole, and its end would only be heard late. */
-  bool hopeless = false, new_loss = false;
+  bool hopeless = false;
+  int run = 0;
   for (int bit = SV_REPAIR_WINDOW - 2 - in_flight; bit >= 0; bit--) {
     __auto_type packet = PACKET(resender, received - 1u - bit);
     bool missing = receipt->missing.mask >> bit & 1;
     hopeless = missing && (hopeless || now - packet->sent > SV_MAX_REPAIR_AGE);
-    new_loss |= missing && packet->fate == SV_FATE_IN_FLIGHT;
-    new_loss |= packet->fate == SV_FATE_IN_FLIGHT && packet->resent != SV_LONG_AGO && bit > 0 &&
-                progress > 2;
+    bool newly_lost =
+        packet->fate == SV_FATE_IN_FLIGHT && (missing || packet->resent > packet->sent);
+    if (!newly_lost && run > 0)
+      note_burst(resender, run);
+    run = newly_lost ? run + 1 : 0;
     /* A copy that left after the packet that has arrived may still be on its way. */
     packet->fate = !missing || hopeless    ? SV_FATE_SETTLED
                    : packet->resent > sent ? SV_FATE_RESENT
                                            : SV_FATE_ASKED_FOR;
     resender->asked |= packet->fate == SV_FATE_ASKED_FOR;
   }
-  if (new_loss) {
-    resender->losses[1] = resender->losses[0];
-    resender->losses[0] = now;
-  }
+  if (run > 0)
+    note_burst(resender, run);
   resender->has_receipt = true;
   resender->received = received;
   resender->gets_all = receipt->of_all;
@@ -119,11 +124,19 @@ static SvTime awaited(const SvResender *resender, int *back, SvTime now) {
     return due;
   for (; *back >= 0; --*back) {
     __auto_type packet = PACKET(resender, resender->newest - (unsigned)*back);
-    SvTime patience = resender->round_trip + SPREADS * resender->spread + LEAST_SLACK;
+    SvTime slack = SPREADS * resender->spread + LEAST_SLACK;
+    /* While receipts still come, a late one is only queued, and a guess would add to that. */
+    SvTime silent = resender->last_receipt + resender->spacing + slack;
+    if (packet->fate == SV_FATE_RESENT && !resender->gets_all)
+      return MAX(packet->resent, PACKET(resender, resender->newest)->sent + resender->spacing) +
+             resender->round_trip + slack;
     if (packet->fate == SV_FATE_RESENT)
-      return MIN(packet->resent, resender->last_receipt) + patience;
-    if (packet->fate == SV_FATE_IN_FLIGHT)
-      return resender->gets_all ? packet->sent + patience : SV_NEVER;
+      return silent;
+    /* A fade takes both directions, so what left before the last receipt did has likely arrived. */
+    SvTime fade = resender->last_receipt - resender->round_trip / 2 + resender->spacing / 4;
+    if (packet->fate == SV_FATE_IN_FLIGHT && (packet->sent > fade || *back == 0))
+      return resender->gets_all ? MAX(packet->sent + resender->round_trip + slack, silent)
+                                : SV_NEVER;
   }
   return due;
 }
@@ -152,7 +165,8 @@ int sv_resender_write(SvResender *resender, const SvHistory *history, SvAllowanc
     count += count == 0 ? write_guesses(resender, history, allowance, bundle, now) : 0;
     resender->next_guess = now + (rides ? GUESS_SPACING_AFTER_RIDE : GUESS_SPACING);
   }
-  if (count > 0 && now - resender->losses[1] < LOSSY_WITHIN && sv_allowance_is_ample(allowance))
+  resender->next_try = rides && resender->asked ? now + resender->spacing / 2 : SV_NEVER;
+  if (count > 0 && resender->burst > BURSTY && sv_allowance_is_ample(allowance))
     sv_bundle_flag(bundle, SV_BUNDLE_WANTS_RECEIPTS);
   return count;
 }
@@ -160,5 +174,5 @@ int sv_resender_write(SvResender *resender, const SvHistory *history, SvAllowanc
 SvTime sv_resender_deadline(const SvResender *resender, SvTime now) {
   int back = SV_REPAIR_WINDOW - 1;
   SvTime due = awaited(resender, &back, now);
-  return MAX(due, resender->next_guess);
+  return MIN(MAX(due, resender->next_guess), resender->next_try);
 }

@@ -1,5 +1,5 @@
 /* The sender's half of resending. It sends again what a receipt names. In a burst the receipts are
- * lost too, so on a lossy path it wants one for every packet, and when they stop it guesses. */
+ * lost too, so on a bursty path it wants one for every packet, and when they stop it guesses. */
 #pragma once
 
 #include "link/repair/allowance.h"
@@ -23,7 +23,9 @@ typedef struct {
   bool asked;                /* some packet's fate may be SV_FATE_ASKED_FOR */
   bool gets_all;             /* a receipt comes for every packet */
   SvTime last_receipt, next_guess;
-  SvTime losses[2];          /* when the latest two were learnt of */
+  SvTime next_try;           /* for what has not fitted beside the last packet */
+  SvTime spacing;            /* of packets; its owner keeps it up to date */
+  double burst;              /* packets lost in a row, smoothed */
   SvTime round_trip, spread; /* from a packet to its receipt */
 } SvResender;
 

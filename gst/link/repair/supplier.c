@@ -61,6 +61,7 @@ int sv_supplier_write(SvSupplier *supplier, SvBundle *bundle, bool rides, SvTime
                       SvTime now) {
   if (supplier->level != SV_AHEAD_NONE)
     return write_parity(supplier, bundle, rides, spacing);
+  supplier->resender.spacing = spacing;
   return sv_resender_write(&supplier->resender, &supplier->history, &supplier->allowance, bundle,
                            rides, now);
 }

@@ -32,7 +32,6 @@ typedef enum {
 
 #define SV_ACK_OTHER_CIPHER 1
 #define SV_ACK_NO_MEDIA 2
-#define SV_REPORT_INTERVAL (500 * SV_MS)
 #define SV_LONGEST_ROUND_TRIP (10 * SV_SECOND)
 
 typedef struct {

@@ -195,7 +195,9 @@ SvTime sv_inbound_tick(SvInbound *inbound, SvTime now) {
   inbound->next_report = now + SV_REPORT_INTERVAL;
   if (meter->expected != inbound->reported) {
     SvMessage report;
-    sv_report_write(meter, sv_message_start(&report, SV_MESSAGE_REPORT, inbound->receiver->stream));
+    int stream = inbound->receiver->stream;
+    sv_report_write(meter, inbound->receiver->streams->senders[stream],
+                    sv_message_start(&report, SV_MESSAGE_REPORT, stream));
     sv_session_send(inbound->session, &report, now);
     inbound->reported = meter->expected;
   }

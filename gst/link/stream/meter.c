@@ -5,8 +5,10 @@
 #include "core/bytes.h"
 #include "core/rtp.h"
 
+#define NOTABLE_JITTER (10 * SV_MS)
+
 void sv_meter_init(SvMeter *meter) {
-  *meter = (SvMeter){.least_transit = SV_NEVER};
+  *meter = (SvMeter){.least_transit = SV_NEVER, .last_datagram = SV_LONG_AGO};
 }
 
 void sv_meter_count(SvMeter *meter, uint64_t counter) {
@@ -23,6 +25,14 @@ void sv_meter_count(SvMeter *meter, uint64_t counter) {
 uint64_t sv_meter_lost(const SvMeter *meter) {
   uint64_t span = meter->expected - meter->first;
   return span - MIN(meter->received, span);
+}
+
+void sv_meter_note_datagram(SvMeter *meter, size_t size, SvTime now) {
+  double bits = 8.0 * (double)(size + SV_UDP_OVERHEAD) * SV_SECOND;
+  double gap = (double)MAX(now - meter->last_datagram, 1);
+  if (bits > meter->fastest * gap)
+    meter->fastest = bits / gap;
+  meter->last_datagram = now;
 }
 
 bool sv_meter_time(SvMeter *meter, const uint8_t *rtp, size_t size, uint32_t clock_rate,
@@ -52,6 +62,10 @@ void sv_meter_report(SvMeter *meter, SvReport *report) {
   report->jitter = meter->jitter;
   report->transit = meter->alarmed ? meter->transit : meter->least_transit;
   report->excess = meter->alarmed ? sv_climb_excess(&meter->climb) : 0;
+  meter->troubled |= meter->alarmed || meter->jitter > NOTABLE_JITTER || meter->repaired > 0 ||
+                     sv_meter_lost(meter) > 0;
+  report->fastest = meter->troubled ? meter->fastest : 0;
+  meter->fastest = 0;
   meter->least_transit = SV_NEVER;
   meter->alarmed = false;
 }

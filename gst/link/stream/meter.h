@@ -19,13 +19,17 @@ typedef struct {
   bool timed;
   uint32_t ssrc, rtp_timestamp;
   SvTime arrival;
+  bool troubled; /* by loss, jitter or a climb, at any time */
+  SvTime last_datagram;
+  double fastest;
 } SvMeter;
 
 void sv_meter_init(SvMeter *meter);
 void sv_meter_count(SvMeter *meter, uint64_t counter);
 uint64_t sv_meter_lost(const SvMeter *meter);
+void sv_meter_note_datagram(SvMeter *meter, size_t size, SvTime now);
 /* `now` may be on a clock of its own. True if this packet has alarmed the meter. */
 bool sv_meter_time(SvMeter *meter, const uint8_t *rtp, size_t size, uint32_t clock_rate,
                    SvTime now);
-/* Fills in the report's jitter, transit and excess, and starts on the next report's. */
+/* Fills in the report's jitter, transit, excess and fastest, and starts on the next report's. */
 void sv_meter_report(SvMeter *meter, SvReport *report);

@@ -41,6 +41,13 @@ static void write_install(const SvOutbound *outbound, SvWriter *out) {
     sv_format_write(outbound->epoch.format, out);
 }
 
+/* At the usual pace rounds take 3 kbit/s, which speech needs more on a thin path. */
+static int thinning(const SvSender *sender) {
+  double limit = sender->capacity.limit.rate;
+  bool usual = sender->streams->local->settings.rekey_interval == SV_USUAL_REKEY_MS * SV_MS;
+  return usual && limit > 0 && limit < THIN_PATH ? THIN_PATH_SLOWER : 1;
+}
+
 static void send_step(SvOutbound *outbound, SvTime now) {
   SvSession *session = outbound->session;
   bool offering = outbound->step == SV_ROUND_OFFERING;
@@ -56,8 +63,11 @@ static void send_step(SvOutbound *outbound, SvTime now) {
   /* On a long path it is repeated once before a reply is due, or more if the stream is waiting. */
   SvTime interval = sv_redial_interval(session->local);
   if (!sv_sender_needs_key(outbound->sender) && outbound->sender->key_acked)
-    interval = MAX(interval, MIN(session->paths.round_trip * 5 / 8, 5 * interval));
-  outbound->next_send = now + interval;
+    interval = MAX(interval, MIN(session->paths.round_trip * 5 / 8, 5 * interval)) *
+               thinning(outbound->sender);
+  /* It may only be waiting in a queue, which repeats would lengthen. */
+  outbound->next_send =
+      now + MAX(interval, 2 * MIN(outbound->sender->capacity.path.queue, SV_SECOND));
 }
 
 /* A round is repeated until it completes. Each such time without success counts as one failure. */
@@ -72,18 +82,11 @@ static void begin_install(SvOutbound *outbound) {
   sv_format_set(&outbound->epoch.format, outbound->sender->format);
 }
 
-/* At the usual pace rounds take 3 kbit/s, which speech needs more on a thin path. */
-static int thinning(const SvSender *sender) {
-  double limit = sender->capacity.limit;
-  bool usual = sender->streams->local->settings.rekey_interval == SV_USUAL_REKEY_MS * SV_MS;
-  return usual && limit > 0 && limit < THIN_PATH ? THIN_PATH_SLOWER : 1;
-}
-
 static void start_round(SvOutbound *outbound, SvTime now) {
   SvSession *session = outbound->session;
   SvSender *sender = outbound->sender;
   outbound->started = outbound->next_send = now;
-  outbound->next_failure = now + round_patience(session);
+  outbound->next_failure = now + round_patience(session) * thinning(sender);
   outbound->next_round = now + sv_epoch_length(session->local) * thinning(sender);
   outbound->hang_ups = sender->hang_ups;
   if (outbound->epoch.number > 0) {
@@ -102,11 +105,14 @@ static void start_round(SvOutbound *outbound, SvTime now) {
 
 static void count_failure(SvOutbound *outbound, SvTime now) {
   SvLocal *local = outbound->session->local;
-  outbound->next_failure = now + round_patience(outbound->session);
+  outbound->next_failure = now + round_patience(outbound->session) * thinning(outbound->sender);
   local->counters.failed_rounds++;
   SV_LOG(outbound->session->notifier, STORY,
          "stream %d has failed a round for epoch %" G_GUINT64_FORMAT, outbound->sender->stream,
          outbound->epoch.number);
+  /* Speech that nobody can open may be what fills a thin path, and keeps its key from arriving. */
+  if (outbound->in_use && outbound->media_confirmed == SV_LONG_AGO)
+    outbound->sender->key_worn = true;
   bool peer_is_heard = now - outbound->sender->streams->last_heard < SV_SECOND;
   if (++outbound->failures >= FAILURES_BEFORE_WARNING && peer_is_heard &&
       now - outbound->started >= FAILURES_BEFORE_WARNING * SV_SECOND)

@@ -27,10 +27,13 @@ static void widen_header(SvPacket *packet, size_t header_size, size_t words) {
   sv_put16(extension + 2, (uint16_t)(sv_get16(extension + 2) + words));
 }
 
-static bool pad_rtp(SvPacket *packet, size_t size) {
+bool sv_pad_rtp(SvPacket *packet, size_t size) {
   SvRtpHeader header;
+  if (sv_is_rtcp(packet->data, packet->size))
+    return true;
   if (!sv_rtp_parse(packet->data, packet->size, &header) ||
-      header.padding_size > MOST_PADDING - WORDS - WORD)
+      header.padding_size > MOST_PADDING - WORDS - WORD ||
+      (header.padding_size > 0 && packet->size + OWN > SV_MAX_PACKET))
     return false;
   size_t own = header.padding_size,
          more = MAX(MAX(size, packet->size) - packet->size, own ? OWN : 0);
@@ -68,8 +71,10 @@ static bool narrow_header(SvPacket *packet, size_t header_size, size_t words, bo
   return true;
 }
 
-static bool unpad_rtp(SvPacket *packet) {
+bool sv_unpad_rtp(SvPacket *packet) {
   SvRtpHeader header;
+  if (sv_is_rtcp(packet->data, packet->size))
+    return true;
   if (!sv_rtp_parse(packet->data, packet->size, &header))
     return false;
   const uint8_t *end = packet->data + packet->size;
@@ -83,43 +88,22 @@ static bool unpad_rtp(SvPacket *packet) {
   return words == 0 || narrow_header(packet, header.header_size, words, end[-NEW_EXTENSION]);
 }
 
-/* Other packets end in zeros, their count and this mark. Without the mark they have no padding. */
-static const uint8_t MARK[] = {0x9d, 0x70, 0xad, 0xe1};
-enum { TRAILER = 2 + sizeof MARK };
+/* As in ISO 7816: one bit, and then zeros. */
+enum { MARK = 0x80 };
 
-static bool has_mark(const SvPacket *packet) {
-  return packet->size >= TRAILER &&
-         memcmp(packet->data + packet->size - sizeof MARK, MARK, sizeof MARK) == 0;
-}
-
-static bool pad_bytes(SvPacket *packet, size_t size) {
-  if (size == 0 && !has_mark(packet))
-    return true;
-  size_t more = MAX(size, packet->size) - packet->size + TRAILER;
-  uint8_t *end = (uint8_t *)memset(packet->data + packet->size, 0, more) + more;
-  sv_put16(end - TRAILER, (uint16_t)(more - TRAILER));
-  memcpy(end - sizeof MARK, MARK, sizeof MARK);
-  packet->size += more;
+bool sv_pad_bytes(SvPacket *packet, size_t size) {
+  if (size <= packet->size)
+    return false;
+  memset(packet->data + packet->size, 0, size - packet->size);
+  packet->data[packet->size] = MARK;
+  packet->size = size;
   return true;
 }
 
-static bool unpad_bytes(SvPacket *packet) {
-  size_t more = has_mark(packet) ? TRAILER + sv_get16(packet->data + packet->size - TRAILER) : 0;
-  if (more > packet->size)
-    return false;
-  packet->size -= more;
-  return true;
-}
-
-bool sv_pad(SvPacket *packet, bool is_rtp, size_t size) {
-  if (MAX(size, packet->size) + SV_PADDING_SLACK > SV_MAX_PACKET)
-    return false;
-  return is_rtp ? sv_is_rtcp(packet->data, packet->size) || pad_rtp(packet, size)
-                : pad_bytes(packet, size);
-}
-
-bool sv_unpad(SvPacket *packet, bool is_rtp) {
-  return is_rtp ? sv_is_rtcp(packet->data, packet->size) || unpad_rtp(packet) : unpad_bytes(packet);
+bool sv_unpad_bytes(SvPacket *packet) {
+  while (packet->size > 0 && packet->data[packet->size - 1] == 0)
+    packet->size--;
+  return packet->size > 0 && packet->data[--packet->size] == MARK;
 }
 
 /* Padding alone does not make a packet that must be cut into fragments. */

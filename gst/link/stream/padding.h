@@ -4,13 +4,17 @@
 
 #include "ciphers/cipher.h"
 
-/* What a packet may grow by beyond the size that is asked for, to keep it unambiguous. */
-#define SV_PADDING_SLACK 8
+/* What RTP that comes with padding of its own may grow by, beyond the size that is asked for. */
+#define SV_PADDING_SLACK 2
 
-/* Grows the packet in place to `size`, or not at all for 0. False if it cannot be padded. */
-bool sv_pad(SvPacket *packet, bool is_rtp, size_t size);
+/* Grows the packet in place to `size`, if it is smaller. False if it cannot be padded. */
+bool sv_pad_rtp(SvPacket *packet, size_t size);
 /* False if the padding is malformed. */
-bool sv_unpad(SvPacket *packet, bool is_rtp);
+bool sv_unpad_rtp(SvPacket *packet);
+
+/* For other packets. Returns whether it has padded, which the seal must then tell. */
+bool sv_pad_bytes(SvPacket *packet, size_t size);
+bool sv_unpad_bytes(SvPacket *packet);
 
 /* Chooses the size. Starts as all zeros. */
 typedef struct {

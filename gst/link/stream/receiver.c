@@ -7,7 +7,7 @@
 struct SvLiveEpoch {
   SvEpoch epoch;
   SvMediaKey key;
-  bool used;
+  bool used, was_padded;
   SvTime retires;
   SvReplayWindow window;
 };
@@ -224,6 +224,34 @@ static void note_for_repair(SvReceiver *receiver, uint16_t serial, SvArrival arr
     sv_alarm_ring(receiver->streams->alarm);
 }
 
+static bool is_padded(const SvLiveEpoch *live) {
+  return live->epoch.format->flags & SV_FORMAT_PADDED && live->key.cipher->pads;
+}
+
+/* Whether a packet that is not RTP has padding shows only in which nonce opens it. */
+static SvCipherResult open_either_way(SvLiveEpoch *live, SvLabel *label, SvPacket *packet) {
+  const SvCipher *cipher = live->key.cipher;
+  if (G_LIKELY(!is_padded(live) || live->epoch.format->clock_rate > 0))
+    return cipher->open(live->key.state, *label, packet);
+  SvPacket sealed = *packet;
+  g_autofree void *copy = g_memdup2(sealed.data, sealed.size);
+  label->padded = live->was_padded;
+  SvCipherResult result = cipher->open(live->key.state, *label, packet);
+  if (result == SV_CIPHER_FORGED) {
+    *packet = (SvPacket){memcpy(sealed.data, copy, sealed.size), sealed.size};
+    label->padded = !label->padded;
+    result = cipher->open(live->key.state, *label, packet);
+  }
+  live->was_padded = result == SV_CIPHER_OK ? label->padded : live->was_padded;
+  return result;
+}
+
+static bool unpad(const SvLiveEpoch *live, SvLabel label, SvPacket *packet) {
+  if (label.padded)
+    return sv_unpad_bytes(packet);
+  return !is_padded(live) || live->epoch.format->clock_rate == 0 || sv_unpad_rtp(packet);
+}
+
 static SvOpenResult open_labelled(SvReceiver *receiver, SvLabel label, SvPacket *packet,
                                   SvOpened *opened) {
   SvLiveEpoch *live = receiver->epochs[label.epoch % SV_MAX_EPOCHS];
@@ -233,7 +261,7 @@ static SvOpenResult open_labelled(SvReceiver *receiver, SvLabel label, SvPacket 
   size_t sealed_size = packet->size;
   if (receiver->solver && sealed_size <= sizeof sealed)
     memcpy(sealed, packet->data, sealed_size);
-  SvCipherResult verdict = live->key.cipher->open(live->key.state, label, packet);
+  SvCipherResult verdict = open_either_way(live, &label, packet);
   if (G_UNLIKELY(verdict != SV_CIPHER_OK))
     return verdict == SV_CIPHER_FORGED     ? SV_OPEN_FORGED
            : verdict == SV_CIPHER_REPLAYED ? SV_OPEN_REPLAYED
@@ -248,7 +276,7 @@ static SvOpenResult open_labelled(SvReceiver *receiver, SvLabel label, SvPacket 
     note_for_repair(receiver, serial, opened->arrival);
   if (receiver->solver)
     sv_solver_know(receiver->solver, serial, sealed, sealed_size);
-  if (format->flags & SV_FORMAT_PADDED && !sv_unpad(packet, format->clock_rate > 0))
+  if (!unpad(live, label, packet))
     return SV_OPEN_MALFORMED;
   return follow_format(receiver, &live->epoch) ? SV_OPENED : SV_OPEN_NO_KEY;
 }
@@ -289,8 +317,12 @@ SvOpenResult sv_receiver_open(SvReceiver *receiver, SvPacket *packet, SvTime now
   SvLabel label;
   if (!read_label(receiver, packet->data, packet->size, &label))
     return count(receiver, SV_OPEN_MALFORMED);
+  size_t size = packet->size;
   opened->arrival = (SvArrival){.time = now};
-  return open_packet(receiver, label, packet, stamp, opened);
+  SvOpenResult result = open_packet(receiver, label, packet, stamp, opened);
+  if (result == SV_OPENED)
+    sv_meter_note_datagram(&receiver->meter, size, now);
+  return result;
 }
 
 SvOpenResult sv_receiver_take(SvReceiver *receiver, const uint8_t *data, size_t size,

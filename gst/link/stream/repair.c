@@ -5,6 +5,8 @@
 
 /* A receipt waits this long for a packet of this end's, if one is likely to come. */
 #define LONGEST_RIDE (22 * SV_MS)
+/* A larger datagram may not fit beside the next one in a shallow buffer. */
+enum { MOST_ON_NARROW_PATH = 280 };
 
 static bool asks(const SvStreams *streams, const SvReceiver *receiver) {
   return receiver && streams->repairs && !streams->one_way && streams->round_trip <= SV_ASK_UP_TO;
@@ -12,7 +14,7 @@ static bool asks(const SvStreams *streams, const SvReceiver *receiver) {
 
 /* Receipts for good packets are a load too. */
 static bool is_frugal(const SvSender *sender) {
-  return sender && sender->supplier && sender->capacity.limit > 0 &&
+  return sender && sender->supplier && sender->capacity.limit.rate > 0 &&
          !sv_allowance_is_ample(&sender->supplier->allowance);
 }
 
@@ -57,9 +59,11 @@ bool sv_repair_wrap(SvStreams *streams, int stream, const uint8_t *data, size_t 
   if (sender->supplier && sv_supplier_identify(sender->supplier, data, size, &serial))
     sv_sender_note_departure(sender, serial, size, now);
   size_t taken = SV_BUNDLE_OVERHEAD + SV_PART_HEADER + size;
-  if (!streams->repairs || !way.rides || taken >= MIN(way.room, SV_MAX_CONTROL))
+  size_t most =
+      MIN(way.room, sender->capacity.limit.rate > 0 ? MOST_ON_NARROW_PATH : SV_MAX_CONTROL);
+  if (!streams->repairs || !way.rides || taken >= most)
     return false;
-  sv_bundle_start(bundle, stream, MIN(way.room, SV_MAX_CONTROL) - taken);
+  sv_bundle_start(bundle, stream, most - taken);
   /* First, because a player must not see the fresh packet and give up on the gap before it. */
   size_t paid = add_repairs(sender, bundle, true, now);
   if (receipt_deadline(streams, stream, false, now) <= now)
@@ -145,8 +149,11 @@ bool sv_repair_take(SvStreams *streams, const uint8_t *data, size_t size, SvArri
   bool valid = true;
   if (!streams->repairs || !sv_bundle_read(&bundle, data, size))
     return false;
-  if (bundle.flags & SV_BUNDLE_WANTS_RECEIPTS && streams->receivers[bundle.stream])
-    sv_asker_note_wish(&streams->receivers[bundle.stream]->asker, arrival.time);
+  SvReceiver *receiver = streams->receivers[bundle.stream];
+  if (receiver)
+    sv_meter_note_datagram(&receiver->meter, size, arrival.time);
+  if (receiver && bundle.flags & SV_BUNDLE_WANTS_RECEIPTS)
+    sv_asker_note_wish(&receiver->asker, arrival.time);
   for (SvReader part; sv_bundle_next(&bundle, &kind, &part);)
     valid &= take_part(streams, &bundle, kind, &part, arrival);
   return valid && !bundle.parts.failed;

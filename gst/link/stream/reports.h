@@ -10,7 +10,8 @@ typedef struct {
   uint32_t repaired;
 } SvReported;
 
-void sv_report_write(SvMeter *meter, SvWriter *out);
+/* `other_way` is this end's sender of the same stream, or NULL. */
+void sv_report_write(SvMeter *meter, SvSender *other_way, SvWriter *out);
 /* False if it is malformed or stale. Otherwise it comes out as an event, with the path's room. */
 bool sv_report_take(SvReported *reported, SvSender *sender, SvReader *body, SvTime round_trip,
                     SvTime now);

@@ -80,7 +80,7 @@ SvAheadLevel sv_sender_wanted_parity(const SvSender *sender) {
 }
 
 void sv_sender_note_departure(SvSender *sender, uint16_t serial, size_t size, SvTime now) {
-  double limit = sender->capacity.limit, media = sender->load.media_rate;
+  double limit = sender->capacity.limit.rate, media = sender->load.media_rate;
   double share = limit > 0 && media > 0 ? CLAMP(limit / media - 1, 0, 1) : 1;
   SvAheadLevel level = sv_sender_wanted_parity(sender);
   sender->supplier->level = share < ROOM_FOR_FULL_PARITY ? MIN(level, SV_AHEAD_LIGHT) : level;
@@ -122,15 +122,17 @@ SvSealResult sv_sender_seal(SvSender *sender, SvPacket *packet, bool patient, Sv
     return streams->linked ? SV_SEAL_KEY_COMING : SV_SEAL_NO_LINK;
 
   uint32_t clock_rate = sender->format->clock_rate;
-  if (sender->format->flags & SV_FORMAT_PADDED && may_pad(sender) &&
-      !sv_pad(packet, clock_rate > 0, sender->padded_size))
+  bool pads =
+      sender->format->flags & SV_FORMAT_PADDED && sender->key.cipher->pads && may_pad(sender);
+  if (pads && clock_rate > 0 && !sv_pad_rtp(packet, sender->padded_size))
     return SV_SEAL_REFUSED;
+  bool padded = pads && clock_rate == 0 && sv_pad_bytes(packet, sender->padded_size);
   bool is_rtp = clock_rate > 0 && packet->size >= SV_RTP_FIXED_HEADER;
   uint16_t serial = sv_serial_of(sender->key.cipher, sender->counter, packet);
   if (is_rtp && sender->on_own_port && !patient)
     sv_load_time(&sender->load, packet->data, clock_rate, now);
 
-  SvLabel label = {(uint8_t)sender->stream, sender->epoch % SV_MAX_EPOCHS, (uint32_t)index};
+  SvLabel label = {(uint8_t)sender->stream, sender->epoch % SV_MAX_EPOCHS, (uint32_t)index, padded};
   SvCipherResult result = sender->key.cipher->seal(sender->key.state, label, packet);
   if (G_LIKELY(result == SV_CIPHER_OK)) {
     note_sealed(sender, serial, packet, now);

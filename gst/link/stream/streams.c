@@ -51,11 +51,14 @@ void sv_streams_measure(SvStreams *streams, SvTime round_trip) {
 }
 
 bool sv_streams_take(SvStreams *streams, const uint8_t *data, size_t size, SvArrival arrival) {
-  bool taken = false;
-  for (int stream = 0; stream < SV_MAX_STREAMS && !taken; stream++)
-    taken = streams->receivers[stream] &&
-            sv_receiver_take(streams->receivers[stream], data, size, arrival) == SV_OPENED;
-  return taken;
+  for (int stream = 0; stream < SV_MAX_STREAMS; stream++) {
+    SvReceiver *receiver = streams->receivers[stream];
+    if (receiver && sv_receiver_take(receiver, data, size, arrival) == SV_OPENED) {
+      sv_meter_note_datagram(&receiver->meter, size, arrival.time);
+      return true;
+    }
+  }
+  return false;
 }
 
 /* An end that can no longer listen must not go on talking to the next caller. */

@@ -4,7 +4,7 @@
 
 #include "unit/link/trial/trial.h"
 
-enum { SEEDS = 4, SETTLED = 10, SWEEP_SECONDS = 60, STEP_SEEDS = 10 };
+enum { SEEDS = 8, SETTLED = 10, SWEEP_SECONDS = 60, STEP_SEEDS = 10 };
 enum { NARROW_FROM = 30, NARROW_UNTIL = 70, STEP_SECONDS = 110 };
 
 static Outcome outcome;
@@ -16,12 +16,12 @@ static void print_cell(Trial trial) {
     trial_run(&trial, &outcome);
     Summary one = trial_summary(&outcome, SETTLED, SWEEP_SECONDS - 1);
     all.overflowed = MAX(all.overflowed, one.overflowed);
+    all.long_waits = MAX(all.long_waits, one.long_waits);
     all.longest_queue_ms = MAX(all.longest_queue_ms, one.longest_queue_ms);
     all.bitrate += one.bitrate / SEEDS;
-    all.lost += one.lost / SEEDS;
   }
-  printf(" %.1f%% / %d / %.0f / %.1f%% |", 100 * all.overflowed, all.longest_queue_ms,
-         all.bitrate / 1000, 100 * all.lost);
+  printf(" %.1f / %.1f / %d / %.0f |", 100 * all.overflowed, 100 * all.long_waits,
+         all.longest_queue_ms, all.bitrate / 1000);
 }
 
 static void print_sweep(void) {
@@ -30,8 +30,8 @@ static void print_sweep(void) {
     int buffer_bytes;
     double loss;
   } cases[] = {{600, 0}, {30000, 0}, {600, 0.1}, {30000, 0.1}};
-  puts("After 10 s: lost to the queue / longest queue in ms, both in the worst run / Opus's mean "
-       "kbit/s / lost in the end\n");
+  puts("After 10 s, in the worst run: % lost to the queue / % that waited 100 ms or more / the "
+       "longest wait in ms. Then Opus's mean kbit/s.\n");
   puts("| kbit/s | 600 bytes | 30,000 bytes | 600, 10% loss | 30,000, 10% loss |\n"
        "|--:|---|---|---|---|");
   for (size_t row = 0; row < G_N_ELEMENTS(rates); row++) {

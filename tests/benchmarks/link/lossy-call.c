@@ -43,7 +43,7 @@ static OpusEncoder *new_encoder(void) {
   OpusEncoder *encoder = opus_encoder_create(SPOKEN_RATE, 1, OPUS_APPLICATION_VOIP, NULL);
   opus_encoder_ctl(encoder, OPUS_SET_VBR(0));
   opus_encoder_ctl(encoder, OPUS_SET_INBAND_FEC(1));
-  opus_encoder_ctl(encoder, OPUS_SET_COMPLEXITY(8));
+  opus_encoder_ctl(encoder, OPUS_SET_COMPLEXITY(10));
   return encoder;
 }
 

@@ -37,7 +37,7 @@ SvCipherResult try_seal(Pair *pair, GBytes *plain, GBytes **out) {
   const SvCipher *cipher = pair->suite.cipher;
   SvPacket packet;
   g_autofree uint8_t *block = copy_with_room(plain, cipher->head_room, cipher->tail_room, &packet);
-  SvLabel label = {STREAM, pair->epoch % SV_MAX_EPOCHS, pair->index++};
+  SvLabel label = {STREAM, pair->epoch % SV_MAX_EPOCHS, pair->index++, false};
   SvCipherResult result = cipher->seal(pair->sender, label, &packet);
   if (result == SV_CIPHER_NEEDS_KEY)
     g_assert_cmpmem(block + cipher->head_room, packet.size, g_bytes_get_data(plain, NULL),

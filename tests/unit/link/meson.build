@@ -5,9 +5,12 @@ unit_tests += [
   ['link/files.c'],
   ['link/handshakes.c'],
   ['link/masquerade.c'],
+  ['link/padding.c'],
   ['link/quantum.c'],
   ['link/strangers.c'],
   ['link/streams.c'],
   ['link/vectors.c'],
 ]
+trial = ['link/trial/trial.c', 'link/trial/wire.c']
 subdir('rate')
+subdir('repair')

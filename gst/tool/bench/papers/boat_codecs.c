@@ -85,7 +85,7 @@ static Cost measure(const SvBench *bench, const SvCoderSettings *settings) {
 
 static void add_row(const SvBench *bench, SvTable *table, const Codec *codec, int id,
                     double *unit_ms) {
-  SvCoderSettings settings = SV_CODER_DEFAULTS;
+  SvCoderSettings settings = sv_coder_settings_complete(SV_CODER_DEFAULTS);
   settings.codec = id;
   settings.rate = SV_CODER_FIXED;
   settings.bitrate = codec->bitrate ? codec->bitrate : settings.bitrate;

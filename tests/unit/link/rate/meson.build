@@ -1,1 +1,1 @@
-unit_tests += [['link/rate/law.c']]
+unit_tests += [['link/rate/law.c'], ['link/rate/capacity.c'] + trial]

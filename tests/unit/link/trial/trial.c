@@ -60,7 +60,8 @@ static void hear(Call *call, const End *end, const SvPacket *plain, SvArrival ar
   bool first = g_hash_table_add(call->heard, GINT_TO_POINTER(spoken_ms + 1));
   second->heard += first;
   second->heard_twice += !first;
-  second->repaired += arrival.repaired;
+  if (arrival.repaired && second->repaired++ == 0)
+    second->first_repair_ms = call->now_ms - spoken_ms;
   second->slowest_ms = MAX(second->slowest_ms, call->now_ms - spoken_ms);
   if (call->trial->plays)
     sv_intake_push(&call->voice.intake, plain->data, plain->size, arrival, NULL);
@@ -252,6 +253,7 @@ Summary trial_summary(const Outcome *outcome, int from, int until) {
     sum.repaired += spoken->repaired;
     sum.heard_twice += spoken->heard_twice;
     sum.overflowed += forth->overflowed;
+    sum.long_waits += forth->long_waits;
     sum.longest_queue_ms = MAX(sum.longest_queue_ms, forth->longest_queue_ms);
     sum.slowest_ms = MAX(sum.slowest_ms, spoken->slowest_ms);
     sum.least_bitrate = MIN(sum.least_bitrate, spoken->bitrate);
@@ -259,5 +261,6 @@ Summary trial_summary(const Outcome *outcome, int from, int until) {
   sum.lost /= packets;
   sum.repaired /= packets;
   sum.overflowed /= datagrams;
+  sum.long_waits /= datagrams;
   return sum;
 }

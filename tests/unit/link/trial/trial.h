@@ -37,8 +37,9 @@ typedef struct {
 /* Of what the caller has sent in one second. */
 typedef struct {
   int packets, heard, repaired, heard_twice;
-  int slowest_ms;   /* from the mouth to the listener's opener */
-  unsigned bitrate; /* these three at the second's end */
+  int slowest_ms;      /* from the mouth to the listener's opener */
+  int first_repair_ms; /* likewise, for the first that was repaired */
+  unsigned bitrate;    /* these three at the second's end */
   int frame_ms, playout_ms;
 } Spoken;
 
@@ -54,8 +55,8 @@ void trial_run(const Trial *trial, Outcome *outcome);
 
 typedef struct {
   double forth_kbps, back_kbps, bitrate;
-  double lost, repaired; /* shares of the packets, after repair */
-  double overflowed;     /* of the datagrams */
+  double lost, repaired;         /* shares of the packets, after repair */
+  double overflowed, long_waits; /* of the datagrams */
   int longest_queue_ms, slowest_ms, heard_twice;
   unsigned least_bitrate;
 } Summary;

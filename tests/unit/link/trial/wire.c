@@ -97,8 +97,9 @@ static void serve(Wire *wire, double bits, int now) {
   for (Flight *flight; bits > 0 && (flight = g_queue_peek_head(&wire->waiting));) {
     int size = (int)flight->datagram->size + SV_UDP_OVERHEAD;
     Carried *second = &wire->seconds[flight->sent_ms / 1000];
-    if (flight->bits_left == 8.0 * size)
-      second->longest_queue_ms = MAX(second->longest_queue_ms, now - flight->sent_ms);
+    int wait = flight->bits_left == 8.0 * size ? now - flight->sent_ms : 0;
+    second->longest_queue_ms = MAX(second->longest_queue_ms, wait);
+    second->long_waits += wait >= 100;
     flight->bits_left -= bits;
     bits = -flight->bits_left;
     if (bits < 0)

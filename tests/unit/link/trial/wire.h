@@ -28,7 +28,8 @@ typedef struct {
 
 typedef struct {
   int datagrams, bytes, overflowed;
-  int longest_queue_ms; /* a datagram's wait before its first bit leaves */
+  /* Of waits before a datagram's first bit leaves: the longest, and those of 100 ms or more. */
+  int longest_queue_ms, long_waits;
 } Carried;
 
 typedef struct Wire Wire;

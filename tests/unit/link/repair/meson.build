@@ -1,0 +1,1 @@
+unit_tests += [['link/repair/calls.c'] + trial, ['link/repair/parts.c']]
