@@ -97,6 +97,7 @@ End *end_new(uint8_t setup) {
   settings.cell_interval = FUZZ_TICK;
   settings.post_quantum = setup & END_BLOWFISH ? SV_POST_QUANTUM_OFF : SV_POST_QUANTUM_AUTO;
   settings.auto_answer = true;
+  settings.repair = setup & END_BLOWFISH ? SV_REPAIR_AHEAD : SV_REPAIR_AUTO;
   end->endpoint = sv_endpoint_new(&settings, &end->credentials, &end->random);
   end->line = sv_endpoint_line(end->endpoint);
   sv_endpoint_set_log_level(end->endpoint, SV_LOG_PACKET);
@@ -148,10 +149,18 @@ static bool is_broadcast(const End *end) {
   return end->credentials.keying == &sv_broadcast_keying;
 }
 
-/* The step holds a message, and for a broadcast the salt before it. */
+/* The step holds a bundle without its tag, or a message, which in a broadcast follows the salt. */
 static void seal_as_peer(End *end, const FuzzStep *step, SvWriter *out) {
   SvSession *session = end->line->session;
-  if (session) {
+  const uint8_t *bundle_key = session               ? sv_session_bundle_key(session, false)
+                              : end->line->listener ? sv_listener_bundle_key(end->line->listener)
+                                                    : NULL;
+  if (bundle_key && step->size > 0 && step->data[0] == SV_BUNDLE_BYTE) {
+    uint8_t tag[crypto_shorthash_BYTES];
+    crypto_shorthash(tag, step->data, step->size, bundle_key);
+    sv_write_bytes(out, step->data, step->size);
+    sv_write_bytes(out, tag, sizeof tag);
+  } else if (session) {
     uint64_t counter = session->window.next + 1 - (step->action & LATE ? 3 : 0);
     sv_control_seal(&session->opening_key, counter % G_MAXUINT32, step->data, step->size, out);
   } else if (is_broadcast(end) && step->size >= SV_SALT_SIZE) {
@@ -198,6 +207,8 @@ static bool open_own(End *peer, GByteArray *datagram) {
   SvBroadcastKeys keys = {0};
   uint8_t message[SV_MAX_MESSAGE];
   uint64_t counter;
+  if (datagram->data[0] == SV_BUNDLE_BYTE)
+    return g_byte_array_set_size(datagram, datagram->len - crypto_shorthash_BYTES);
   if (datagram->data[0] != (call ? SV_CONTROL_BYTE : SV_DATAGRAM_ANNOUNCE))
     return false;
   size_t salt = call ? 0 : SV_SALT_SIZE;
@@ -213,6 +224,11 @@ static bool open_own(End *peer, GByteArray *datagram) {
   return true;
 }
 
+/* So that the seeds have receipts and repairs in them. */
+static bool is_lost(const GByteArray *datagram, int tick) {
+  return datagram->data[0] >= 0x40 && tick >= HANG_UP_TICK / 4 && tick < HANG_UP_TICK / 2;
+}
+
 void end_record(uint8_t setup, int first, int last, bool opened, GByteArray *script) {
   g_autoptr(End) end = end_new(setup), peer = end_new(setup ^ END_DIALS);
   end->keeps_outbox = peer->keeps_outbox = true;
@@ -223,10 +239,13 @@ void end_record(uint8_t setup, int first, int last, bool opened, GByteArray *scr
     advance(peer, FUZZ_TICK);
     while (!g_queue_is_empty(&end->outbox)) {
       g_autoptr(GByteArray) datagram = g_queue_pop_head(&end->outbox);
-      receive(peer, &peer->peer, datagram->data, datagram->len);
+      if (!is_lost(datagram, now))
+        receive(peer, &peer->peer, datagram->data, datagram->len);
     }
     while (!g_queue_is_empty(&peer->outbox)) {
       g_autoptr(GByteArray) datagram = g_queue_pop_head(&peer->outbox);
+      if (is_lost(datagram, now))
+        continue;
       uint8_t action = opened && open_own(peer, datagram) ? SEALED : 0;
       take_step(end, &(FuzzStep){action, 0, datagram->data, datagram->len}, true);
       if (now >= first)

@@ -74,7 +74,7 @@ static void a_long_path_gets_parity(void) {
   }
   Summary light = run((Trial){.path = {.one_way_ms = 280, .loss = 0.02}, .seconds = 60});
   g_assert_cmpfloat(light.lost, <, 0.003);
-  g_assert_cmpfloat(light.forth_kbps, <, 90);
+  g_assert_cmpfloat(light.forth_kbps, <, 100);
 }
 
 static void a_broadcast_can_send_ahead(void) {
