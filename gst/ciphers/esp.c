@@ -259,6 +259,7 @@ const SvCipher sv_esp_cipher = {
     .head_room = HEADER_SIZE + SV_LARGEST_BLOCK + SV_INNER_SIZE,
     .tail_room = SV_LARGEST_BLOCK - 1 + TRAILER_SIZE + LONGEST_TAG,
     .state_size = sizeof(State),
+    .pads = true,
     .weakness = weakness,
     .authenticates = authenticates,
     .dscp = dscp,

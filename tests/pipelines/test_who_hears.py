@@ -189,6 +189,19 @@ def test_a_listener_under_a_spoken_code_says_how_to_answer_and_sends_nothing(lau
     assert ears[1].drain() == []
 
 
+@pytest.mark.parametrize("cipher", ["boat", "esp"])
+def test_sizes_on_the_wire_do_not_follow_the_sound(launch, key_file, cipher):
+    ticks = "audiotestsrc is-live=true wave=ticks tick-interval=200000000 ! opusenc ! rtpopuspay"
+    wire, ear, (listening, calling) = Ear(), Ear(), ends(KEY, KEY)
+    launch(f"boatchannel name=c {listening} c. ! {cipher}dec ! {ear.sink}")
+    launch(
+        f"boatchannel name=c {calling} {ticks} ! {cipher}enc ! tee name=t ! queue ! c. "
+        f"t. ! queue ! {wire.sink} async=false"
+    )
+    assert len(set(map(len, ear.hear(60)))) > 5
+    assert len(set(map(len, wire.hear(60)[10:]))) <= 2
+
+
 def test_the_debug_log_tells_the_story_of_a_call(launch, key_file, tmp_path):
     env = {
         **os.environ,
