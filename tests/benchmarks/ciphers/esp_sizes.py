@@ -42,13 +42,14 @@ def sizes(stages: str, packets: int, far_end: str = "fakesink") -> list[int]:
         folder = Path(name)
         (folder / "key").touch(0o600)
         (folder / "key").write_text(secrets.token_hex(32))
-        channel = "boatchannel address=127.0.0.1 key-file=key"
+        channel = f"boatchannel address=127.0.0.1 key-file={folder}/key"
         line = (
             f"gst-launch-1.0 {channel} name=a peer=127.0.0.1:{port} {channel} name=b port={port} "
             f"audiotestsrc num-buffers={packets} {VOICE} ! {stages} ! tee name=wire "
-            f"! queue ! multifilesink location=packet%d async=false wire. ! {far_end} async=false"
+            f"! queue ! multifilesink location={folder}/packet%d async=false "
+            f"wire. ! {far_end} async=false"
         )
-        subprocess.run(line.split(), cwd=folder, check=True, capture_output=True, timeout=60)
+        subprocess.run(line.split(), check=True, capture_output=True, timeout=60)
         return [path.stat().st_size for path in folder.glob("packet*")]
 
 
