@@ -1,5 +1,6 @@
 # A command NAME defines sv_NAME_command. --help lists them in this order.
-tool_sources = files('command.c', 'json.c', 'keygen.c', 'main.c', 'plot.c', 'pubkey.c', 'wav.c',
+tool_sources = files('command.c', 'json.c', 'keygen.c', 'main.c', 'paths.c', 'plot.c',
+  'pubkey.c', 'wav.c',
   'options/key_file.c', 'options/element.c', 'options/entries.c', 'options/nearest.c',
   'options/parse.c')
 tool_commands = ['keygen', 'pubkey']

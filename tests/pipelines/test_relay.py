@@ -114,15 +114,18 @@ def test_the_relay_takes_over_from_a_direct_path_and_a_listener_restarts(hosts):
 
 def test_a_hub_serves_its_callers_through_it(hosts):
     internet = Internet(hosts)
-    hub = f"securehub {RELAY} listen-as=crew key-file=call.key ! fakesink"
-    hosts.launch(internet.home("random"), hub).wait_for("Joined the relay")
-    call = ["call", "crew", "--relay", "vps:5000", "--relay-key-file", "relay.key", "--json"]
+    relay = ["--relay", "vps:5000", "--relay-key-file", "relay.key", "--json"]
+    serve = ["hub", *relay, "--listen-as", "crew", "--key-file", "call.key"]
+    hub = hosts.tool(internet.home("random"), *serve)
+    call = ["call", "crew", *relay]
     callers = [
         hosts.tool(internet.home("random"), *call, "--key-file", "call.key", *tone(hertz))
         for hertz in (440, 660)
     ]
     for caller in callers:
         assert status_when(caller, hears)["peer"].startswith("relay/")
+    status = status_when(hub, lambda status: sum(len(c["paths"]) for c in status["callers"]) == 2)
+    assert all(caller["paths"][0]["relayed"] for caller in status["callers"])
 
 
 def test_the_program_calls_and_names_each_trouble(start, securevoice, key_file):
@@ -151,6 +154,15 @@ def test_the_program_calls_and_names_each_trouble(start, securevoice, key_file):
         assert [text for text in troubles if text in troubled.output] == [message]
     status_when(
         relay, lambda status: status["calls"] == status["names"] == 1 <= status["wrong_keys"]
+    )
+
+
+def test_it_runs_from_a_file_of_settings(start, tmp_path):
+    settings = f"[relay]\r\naddress = 127.0.0.1\r\nport = {free_port()}\r\nkey-file = relay.key\r\n"
+    (tmp_path / "relay.conf").write_text(settings, encoding="utf-8-sig")
+    start(TOOL, "relay", "--config", "relay.conf", "--control", "control").wait_for("relaying")
+    assert '"calls":0' in start(TOOL, "ctl", "control", "status").wait_for("{.*}")[0].replace(
+        " ", ""
     )
 
 

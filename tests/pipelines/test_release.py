@@ -1,6 +1,8 @@
 """The released build calls this one, and is called by it."""
 
 import pytest
+from calls import Relay
+from phones import hears, status_when, tone
 from processes import TOOL, free_port
 from sounds import seconds_of_tone, write_tone
 
@@ -41,3 +43,20 @@ def test_each_end_hears_the_other(start, released, tmp_path, old, keying, codec)
     assert [end.wait() for end in running] == [0, 0], [end.output for end in running]
     assert seconds_of_tone(tmp_path / "listener-hears.wav", 660) >= 1.2
     assert seconds_of_tone(tmp_path / "caller-hears.wav", 440) >= 1.2
+
+
+def test_a_caller_with_two_addresses_moves_to_the_other(start, released, key_file):
+    port, dead = free_port(), []
+    call = ["call", "--address", "127.0.0.1", "--key-file", key_file, "--json", *tone()]
+    start(released.tool, *call, "--port", port)
+
+    def way(number):
+        return Relay(port, lambda datagram, _: None if number in dead else datagram)
+
+    with way(0) as first, way(1) as second:
+        peers = [f"127.0.0.1:{relay.port}" for relay in (first, second)]
+        caller = start(TOOL, *call, "--peer", ",".join(peers))
+        status = status_when(caller, hears)
+        assert status["paths"] == []
+        dead.append(peers.index(status["peer"]))
+        status_when(caller, lambda now: now["peer"] == peers[1 - dead[0]] and hears(now))

@@ -234,7 +234,8 @@ static GstStructure *make_stats(GstBoatChannel *self) {
   const SvPeer *peer = sv_seats_peer(&self->seats);
   GstStructure *stats = sv_report_link(&self->station, "application/x-boatchannel-stats",
                                        peer ? sv_peer_status(peer) : &stopped);
-  sv_report_paths(peer, stats);
+  SvPathStatus paths[SV_MOST_LISTED_PATHS];
+  sv_report_paths(paths, peer ? sv_peer_list_paths(peer, paths) : 0, stats);
   sv_report_counters(&self->station, stats);
   return stats;
 }

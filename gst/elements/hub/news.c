@@ -39,6 +39,8 @@ typedef struct {
   double gain_db, level_db, loss, mos, peer_loss;
   SvTime delay;
   unsigned bitrate;
+  SvPathStatus paths[SV_MOST_LISTED_PATHS];
+  int path_count;
 } Figures;
 
 static Figures figures_of(const SvCaller *caller) {
@@ -81,6 +83,7 @@ static void add_caller(GValue *callers, const Figures *figures) {
                       NULL);
   if (figures->has_reported)
     gst_structure_set(stats, "peer-loss", G_TYPE_DOUBLE, 100 * figures->peer_loss, NULL);
+  sv_report_paths(figures->paths, figures->path_count, stats);
   GValue item = G_VALUE_INIT;
   g_value_take_boxed(g_value_init(&item, GST_TYPE_STRUCTURE), stats);
   gst_value_array_append_and_take_value(callers, &item);
@@ -105,14 +108,18 @@ GstStructure *sv_hub_make_stats(SvParty *party) {
       "encoders", G_TYPE_UINT, party->mixer ? party->mixer->feeds.count : 0,
       NULL);
   /* clang-format on */
+  sv_station_lock(station);
+  for (guint i = 0; i < count; i++) {
+    const SvPeer *peer = ((const SvCaller *)party->callers->pdata[i])->peer;
+    figures[i].path_count = peer ? sv_peer_list_paths(peer, figures[i].paths) : 0;
+  }
   g_mutex_unlock(&party->lock);
+  gst_structure_set(stats, "port", G_TYPE_UINT, sv_transports_port(&station->transports), NULL);
+  sv_report_counters(station, stats);
+  sv_station_unlock(station);
   gst_value_array_init(&callers, count);
   for (guint i = 0; i < count; i++)
     add_caller(&callers, &figures[i]);
   gst_structure_take_value(stats, "callers", &callers);
-  sv_station_lock(station);
-  gst_structure_set(stats, "port", G_TYPE_UINT, sv_transports_port(&station->transports), NULL);
-  sv_report_counters(station, stats);
-  sv_station_unlock(station);
   return stats;
 }

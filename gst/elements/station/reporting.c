@@ -75,10 +75,8 @@ GstStructure *sv_report_link(SvStation *station, const char *name, const SvLinkS
   /* clang-format on */
 }
 
-void sv_report_paths(const SvPeer *peer, GstStructure *stats) {
+void sv_report_paths(const SvPathStatus *paths, int count, GstStructure *stats) {
   static const char *const states[] = {"trying", "active", "standby", "congested", "down"};
-  SvPathStatus paths[SV_MOST_LISTED_PATHS];
-  int count = peer ? sv_peer_list_paths(peer, paths) : 0;
   GValue array = G_VALUE_INIT;
   gst_value_array_init(&array, count);
   for (const SvPathStatus *path = paths; path < paths + count; path++) {

@@ -19,7 +19,7 @@ void sv_report_log(SvStation *station, const SvEvent *event);
 
 /* The fields that describe one link. */
 GstStructure *sv_report_link(SvStation *station, const char *name, const SvLinkStatus *status);
-/* Adds the array `paths`. Takes NULL for the peer. */
-void sv_report_paths(const SvPeer *peer, GstStructure *stats);
+/* Adds the array `paths`. It needs no lock. */
+void sv_report_paths(const SvPathStatus *paths, int count, GstStructure *stats);
 /* Adds the endpoint's counters. */
 void sv_report_counters(SvStation *station, GstStructure *stats);

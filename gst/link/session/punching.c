@@ -102,9 +102,10 @@ SvTime sv_punching_tick(SvSession *session, SvTime now) {
     punching->answered = false;
     punching->steps_left = ASKING_STEPS;
   }
-  send_offer(session, punching->round, punching->answered ? TRYING : ASKING, now);
+  /* The volley opens this end's router, so it must leave before the peer is told to send. */
   if (punching->answered)
     send_volley(session, 0, now);
+  send_offer(session, punching->round, punching->answered ? TRYING : ASKING, now);
   punching->next_step = now + STEP_INTERVAL;
   if (--punching->steps_left == 0) {
     punching->next_step = now + punching->pause;

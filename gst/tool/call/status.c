@@ -3,7 +3,7 @@
 
 #include "tool/call/phone.h"
 #include "tool/fields.h"
-#include "tool/json.h"
+#include "tool/paths.h"
 
 enum { METER_CELLS = 6, DB_PER_CELL = 10 };
 
@@ -92,26 +92,6 @@ static void copy_fields(GstStructure *status, const GstStructure *stats, const c
   }
 }
 
-static const GstStructure *path_in(const GstStructure *fields, guint position) {
-  const GValue *paths = gst_structure_get_value(fields, "paths");
-  return position < gst_value_array_get_size(paths)
-             ? gst_value_get_structure(gst_value_array_get_value(paths, position))
-             : NULL;
-}
-
-static void add_paths(GstStructure *status, const GstStructure *stats) {
-  const GstStructure *path;
-  sv_json_append(status, "paths", NULL);
-  for (guint i = 0; (path = path_in(stats, i)); i++) {
-    GstStructure *item =
-        gst_structure_new("path", "rtt_ms", G_TYPE_DOUBLE, sv_number_in(path, "round-trip"),
-                          "loss_percent", G_TYPE_DOUBLE, sv_number_in(path, "loss"), NULL);
-    copy_fields(item, path,
-                (const char *[]){"path", "peer", "interface", "relayed", "state", NULL});
-    sv_json_append(status, "paths", item);
-  }
-}
-
 void sv_phone_status(void *user, GstStructure *status, gboolean last) {
   SvPhone *phone = user;
   g_autoptr(GstStructure) stats = stats_of(phone);
@@ -151,7 +131,7 @@ void sv_phone_status(void *user, GstStructure *status, gboolean last) {
   /* clang-format on */
   copy_fields(status, stats,
               (const char *[]){"bitrate", "sent", "received", "lost", "late", "repaired", NULL});
-  add_paths(status, stats);
+  sv_add_paths(status, stats);
   if (last)
     gst_structure_set(status, "ended", G_TYPE_BOOLEAN, TRUE, NULL);
 }
@@ -176,18 +156,6 @@ static void add_meter(GString *line, const char *title, double level) {
   for (int cell = 0; cell < METER_CELLS; cell++)
     g_string_append_c(line, level > (cell - METER_CELLS) * DB_PER_CELL ? '#' : ' ');
   g_string_append_c(line, ']');
-}
-
-static void describe_paths(GString *line, const GstStructure *status, gboolean live) {
-  const GstStructure *path;
-  for (guint i = 0; (path = path_in(status, i)); i++) {
-    g_string_append_printf(
-        line, "%s%s%s%s %s", live ? "\n  " : "  | ", gst_structure_get_string(path, "interface"),
-        sv_says(path, "interface", "") ? "" : " to ", gst_structure_get_string(path, "peer"),
-        gst_structure_get_string(path, "state"));
-    add_figure(line, path, "rtt_ms", "rtt %.1f ms");
-    add_figure(line, path, "loss_percent", "loss %.1f%%");
-  }
 }
 
 /* What matters most comes first, since a terminal cuts the line. */
@@ -219,7 +187,7 @@ void sv_phone_describe(const GstStructure *status, gboolean live, GString *line)
   add_figure(line, status, "rtt_ms", "rtt %.1f ms");
   if (live && peer[0])
     g_string_append_printf(line, "  %s", peer);
-  describe_paths(line, status, live);
+  sv_describe_paths(line, status, live);
 }
 
 const SvMetric sv_phone_metrics[] = {

@@ -1,6 +1,7 @@
 #include "tool/hub/status.h"
 
 #include "tool/fields.h"
+#include "tool/paths.h"
 
 enum { NAME_COLUMNS = 16, ADDRESS_COLUMNS = 22, METER_CELLS = 6, DB_PER_CELL = 10 };
 
@@ -55,6 +56,7 @@ void sv_hub_status(const GstStructure *stats, GstStructure *status) {
     GstStructure *caller = gst_structure_new_empty("caller");
     GValue item = G_VALUE_INIT;
     copy_fields(caller_at(callers, i), caller, of_caller);
+    sv_add_paths(caller, caller_at(callers, i));
     talking += sv_flag_in(caller, "talking");
     g_value_take_boxed(g_value_init(&item, GST_TYPE_STRUCTURE), caller);
     gst_value_array_append_and_take_value(&list, &item);
