@@ -101,7 +101,7 @@ class Reader:
         self.make_room(end)
         end.process = start()
         self.ends.append(end)
-        end.process.wait_for(r"(?i)waiting|listening|secured|error|securevoice:")
+        end.process.wait_for(r"(?i)waiting|listening|relaying|secured|error|securevoice:")
 
     def check_links(self):
         places = {end.place for end in self.ends}
