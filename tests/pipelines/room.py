@@ -86,7 +86,8 @@ def talk(folder, key_file, options, far, near, delay_ms):
             return process
 
         server.start()
-        devices = ["--input", "microphone", "--output", "speaker"]
+        # The server convolves in blocks of 11 ms, which the usual buffer has no room for.
+        devices = ["--input", "microphone", "--output", "speaker", "--buffer", 100]
         phone = start(*call, "--port", port, *devices, *options)
         phone.wait_for("Link waiting")
         tap = ["--raw", "--format=float32le", f"--rate={RATE}", "--latency-msec=500"]

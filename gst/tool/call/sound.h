@@ -5,7 +5,7 @@
 #include "tool/sound/device.h"
 #include "tool/sound/recorder.h"
 
-#define SV_USUAL_BUFFER_MS 40
+#define SV_USUAL_BUFFER_MS 35
 
 typedef struct {
   char *play, *record, *record_both; /* files */

@@ -16,8 +16,9 @@ G_STATIC_ASSERT(HEARD + LAGS <= SIZE);
 /* Times the mean. Chance gives about 5 among this many lags. */
 #define CLEAR_PEAK 9.0f
 #define FRESH (RATE * 5)
+enum { SIGHTINGS = 2, SIGHTINGS_FAR_OFF = 4, NEAR = RATE * 25 / 1000 };
 #define AGREEMENT (RATE / 1000)
-#define LEAST_CHANGE (RATE * 4 / 1000)
+#define LEAST_CHANGE (RATE * 6 / 1000)
 
 typedef struct {
   float samples[RING];
@@ -30,8 +31,8 @@ struct SvEchoPath {
   float sound[SIZE];
   GstFFTF32Complex cause[BINS], echo[BINS];
   int64_t searched_at, confirmed_at;
-  int candidate, lag;
-  bool has_candidate, found;
+  int candidate, sightings, lag;
+  bool found;
 };
 
 SvEchoPath *sv_echo_path_new(void) {
@@ -112,19 +113,21 @@ void sv_echo_path_hear(SvEchoPath *self, SvTime time, const int16_t *samples, si
   self->searched_at = end;
   if (!find_peak(self, end, &lag))
     return;
-  if (self->has_candidate && ABS(lag - self->candidate) <= AGREEMENT) {
-    self->lag = self->found && ABS(lag - self->lag) <= LEAST_CHANGE ? self->lag : lag;
-    self->confirmed_at = end;
-    self->found = true;
-  }
+  self->sightings = ABS(lag - self->candidate) <= AGREEMENT ? self->sightings + 1 : 1;
   self->candidate = lag;
-  self->has_candidate = true;
+  /* Two voices at one pitch can look like an echo for a moment. */
+  bool is_near = !self->found || ABS(lag - self->lag) < NEAR;
+  if (self->sightings < (is_near ? SIGHTINGS : SIGHTINGS_FAR_OFF))
+    return;
+  self->lag = self->found && ABS(lag - self->lag) <= LEAST_CHANGE ? self->lag : lag;
+  self->confirmed_at = end;
+  self->found = true;
 }
 
 void sv_echo_path_restamp(SvEchoPath *self, SvTime change) {
   if (self->searched_at - self->confirmed_at < FRESH)
     self->lag += (int)(change * RATE / SV_SECOND);
-  self->has_candidate = false;
+  self->sightings = 0;
 }
 
 bool sv_echo_path_delay(const SvEchoPath *self, SvTime *delay) {

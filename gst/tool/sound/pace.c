@@ -3,9 +3,13 @@
 #include <glib.h>
 
 #define WINDOW (500 * SV_MS)
-/* A sound server tells the time only to within about 6 ms, and each jump is heard. */
+/* Each jump is heard. A sound server tells the time only to within about 6 ms, and after a hiccup
+ * it is further off for a second or two. */
+#define STALL (30 * SV_MS)
 #define MOST_LEAD (10 * SV_MS)
 #define MOST_ERROR (4 * SV_MS)
+#define MOST_FIRST_LEAD (2 * SV_MS)
+enum { FIRST_WINDOWS = 3, MOST_WINDOWS_OFF = 4 };
 #define MOST_SPEED 1e-3
 #define STEERING_SECONDS 8.0
 
@@ -32,10 +36,22 @@ static bool spread_add(SvSpread *spread, SvTime figure, SvTime now) {
 SvTime sv_steering_note(SvSteering *self, SvTime lead, SvTime now) {
   if (!spread_add(&self->lead, lead, now))
     return 0;
-  if (self->lead.least > MOST_LEAD || self->lead.most < -MOST_LEAD)
+  SvTime sure = MAX(MAX(self->lead.least, -self->lead.most), 0);
+  self->windows_off = sure > MOST_LEAD ? self->windows_off + 1 : 0;
+  if (sure > STALL || self->windows_off > MOST_WINDOWS_OFF) {
+    self->windows_off = 0;
     return lead;
-  double error = (double)CLAMP((self->lead.least + self->lead.most) / 2, -MOST_ERROR, MOST_ERROR) /
-                 SV_SECOND / STEERING_SECONDS;
+  }
+  if (self->windows_off > 0)
+    return 0;
+  /* At the start a jump is hardly heard, and saves steering for many seconds. */
+  SvTime middle = (self->lead.least + self->lead.most) / 2;
+  if (self->windows < FIRST_WINDOWS) {
+    self->windows++;
+    return ABS(middle) > MOST_FIRST_LEAD && self->lead.most - self->lead.least < MOST_LEAD ? middle
+                                                                                           : 0;
+  }
+  double error = (double)CLAMP(middle, -MOST_ERROR, MOST_ERROR) / SV_SECOND / STEERING_SECONDS;
   /* Critically damped. */
   self->drift += error * WINDOW / SV_SECOND / (4 * STEERING_SECONDS);
   self->drift = CLAMP(self->drift, -MOST_SPEED, MOST_SPEED);

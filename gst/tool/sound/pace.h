@@ -15,6 +15,7 @@ typedef struct {
  * the drift without a click. The clock itself never stops, whatever the loudspeaker does. */
 typedef struct {
   SvSpread lead;
+  int windows, windows_off;
   double drift, speed; /* the clock is to run at 1 + speed */
 } SvSteering;
 

@@ -7,7 +7,7 @@
 #define SETTLING (150 * GST_MSECOND)
 
 /* A microphone's buffer adds no delay, since each period is read as soon as it is there. */
-enum { PERIODS = 4, LONGEST_PERIOD_US = 10000, LEAST_CAPTURE_BUFFER_US = 200000 };
+enum { LEAST_PERIODS = 4, MOST_PERIODS = 16, PERIOD_US = 5000, LEAST_CAPTURE_BUFFER_US = 200000 };
 enum { ALIGNMENT_NS = 2 * GST_MSECOND, SPEED_UNIT = 1000000000 };
 
 typedef struct {
@@ -32,7 +32,7 @@ static void set_if_known(GstElement *element, const char *name, gint64 number) {
 
 static void set_buffer(GstElement *device, int buffer_ms, gint64 least_us) {
   gint64 buffer_us = (gint64)buffer_ms * 1000,
-         period_us = MIN(buffer_us / PERIODS, LONGEST_PERIOD_US);
+         period_us = MIN(buffer_us / LEAST_PERIODS, MAX(PERIOD_US, buffer_us / MOST_PERIODS));
   set_if_known(device, "buffer-time", MAX(buffer_us, least_us));
   set_if_known(device, "latency-time", period_us);
   set_if_known(device, "provide-clock", FALSE);
@@ -81,7 +81,7 @@ static GstPadProbeReturn watch_lateness(GstPad *pad, GstPadProbeInfo *info, gpoi
 void sv_time_loudspeaker(GstElement *sink, int buffer_ms) {
   g_autoptr(GstPad) pad = gst_element_get_static_pad(sink, "sink");
   Loudspeaker *self = g_new0(Loudspeaker, 1);
-  self->allowance = buffer_ms * SV_MS / 2;
+  self->allowance = buffer_ms * SV_MS / 3;
   set_buffer(sink, buffer_ms, 0);
   set_if_known(sink, "async", FALSE);
   set_if_known(sink, "processing-deadline", 0);

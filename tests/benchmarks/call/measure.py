@@ -17,22 +17,29 @@ from sound_server import delays_through_devices, phone, sound_server  # noqa: E4
 from sounds import read  # noqa: E402
 
 KEYS = "address=127.0.0.1 key-file=call.key"
-LOWEST = "--frame-size 2.5 --bitrate 96000 --smoothness 0 --buffer 20 --no-echo-cancel"
+NO_ECHO = "--no-echo-cancel"
+LOWEST = f"--frame-size 2.5 --bitrate 96000 --smoothness 0 --buffer 20 {NO_ECHO}"
+LINE = "pulsesrc provide-clock=false ! securecall {} ! pulsesink buffer-time=40000"
 
 
 def devices(_: list[Path]) -> None:
     """mouth-to-ear delay of `securevoice call` through PulseAudio's null sinks"""
-    for options in ["", "--no-echo-cancel", LOWEST]:
+
+    def line(name: str, value: object) -> list[str]:
+        return launch_words(LINE.format(f"{KEYS} {name}={value}"), "-e")
+
+    ends = {f"securevoice call {o}": phone("call.key", *o.split()) for o in ("", NO_ECHO, LOWEST)}
+    for title, command in {**ends, LINE.format("..."): line}.items():
         with sound_server() as env:
-            delays, _codes = delays_through_devices(env, phone("call.key", *options.split()), 10)
+            delays, _codes = delays_through_devices(env, command, 10)
         median = f"{1000 * statistics.median(delays):.0f} ms" if delays else "nothing heard"
-        print(f"{median} over {len(delays)} tones: securevoice call {options}")
+        print(f"{median} over {len(delays)} tones: {title}", flush=True)
 
 
 def echo(speech: list[Path]) -> None:
     """the echo's attenuation in a made-up room; half of the files are for each talker"""
     far, near = speech[: len(speech) // 2], speech[len(speech) // 2 :]
-    for delay_ms, options in [(5, ["--no-echo-cancel"]), (5, []), (120, [])]:
+    for delay_ms, options in [(5, [NO_ECHO]), (5, []), (120, [])]:
         found = room.measure(Path.cwd(), "call.key", far, near, options, delay_ms)
         print(
             f"alone {found.alone:.1f} dB, both talking {found.both:.1f} dB, near talker "

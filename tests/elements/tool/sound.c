@@ -36,6 +36,13 @@ GST_START_TEST(a_loudspeakers_stall_is_jumped_over) {
   for (SvTime now = 0; now < SV_SECOND; now += BLOCK)
     lead -= sv_steering_note(&steering, lead, now);
   fail_unless(lead == 0 && steering.speed == 0);
+  /* A lesser one is believed only when it lasts. */
+  for (SvTime now = SV_SECOND; now < 5 * SV_SECOND; now += BLOCK)
+    fail_if(sv_steering_note(&steering, now / SV_SECOND == 3 ? 15 * SV_MS : 0, now));
+  lead = 15 * SV_MS;
+  for (SvTime now = 5 * SV_SECOND; now < 9 * SV_SECOND; now += BLOCK)
+    lead -= sv_steering_note(&steering, lead, now);
+  fail_unless_equals_int64(lead, 0);
 }
 GST_END_TEST
 
