@@ -52,7 +52,9 @@ def test_no_output_destroys_a_key(securevoice, port, tmp_path, words):
     securevoice("keygen", "other.key")
     key = (tmp_path / "other.key").read_bytes()
     devices = [] if "record" in words and "both" not in words else tone()
-    result = securevoice(*CALL, "--port", port, "--timeout=1", *devices, *words.split(), "other.key")
+    result = securevoice(
+        *CALL, "--port", port, "--timeout=1", *devices, *words.split(), "other.key"
+    )
     assert result.returncode == 1 and "other.key" in result.stderr, result.stderr
     assert (tmp_path / "other.key").read_bytes() == key
 

@@ -103,7 +103,14 @@ def test_any_input_of_six_is_heard_at_its_level(start, port, tmp_path, positions
     inputs.tofile(tmp_path / "six.raw")
     with SoundServer([f"null-sink sink_name=six rate=48000 channel_map={positions}"]) as server:
         server.start()
-        play = ["pacat", "-dsix", "--rate=48000", "--channels=6", "--no-remap", "--latency-msec=200"]
+        play = [
+            "pacat",
+            "-dsix",
+            "--rate=48000",
+            "--channels=6",
+            "--no-remap",
+            "--latency-msec=200",
+        ]
         start(*play, "six.raw", env=server.env)
         far = listen(start, port, "--record", "heard.wav")
         words = ["--input", "six.monitor", "--input-channel", choice, "--sink", "fakesink"]

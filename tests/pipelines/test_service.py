@@ -51,7 +51,9 @@ def test_status_follows_loss_and_dead_air_at_both_ends(start, port):
         status_when(caller, lambda status: status["peer_loss_percent"] == 0)
         since = now_keeps(0.8)
         status_when(listener, lambda s: s["path_loss_percent"] > 10 > s["loss_percent"], since)
-        status_when(caller, lambda s: s["peer_path_loss_percent"] > 10 > s["peer_loss_percent"], since)
+        status_when(
+            caller, lambda s: s["peer_path_loss_percent"] > 10 > s["peer_loss_percent"], since
+        )
         since = now_keeps(0)
         dead = status_when(listener, bool, since)
         assert dead["loss_percent"] > 90 and dead["mos"] < 1.5 and not hears(dead)
@@ -131,13 +133,13 @@ def test_metrics_are_read_by_prometheuss_parser(start, port, tmp_path):
 
 def test_settings_come_from_a_file_and_the_command_line_wins(start, port, tmp_path):
     (tmp_path / "etc").mkdir()
-    (tmp_path / "call.key").rename(tmp_path / "etc" / "door.key")
-    lines = ["\ufeff# The door", "[call]", "address = 127.0.0.1", "port=1", "key-file=door.key"]
-    lines += ["", "json=true", "echo-cancel=false", f'source="{tone()[1]}"', "sink=fakesink"]
+    (tmp_path / "call.key").rename(tmp_path / "etc" / "door#1.key")
+    lines = ["\ufeff# The door", "[call]", "address = 127.0.0.1", "port=1", "key-file=door#1.key"]
+    lines += ["", "json=true # on", "echo-cancel=false", f'source="{tone()[1]}" #', "sink=fakesink"]
     (tmp_path / "etc" / "door.conf").write_text("\r\n".join(lines))
     door = start(TOOL, "call", "--config", "etc/door.conf", "--port", port)
     door.wait_for("waiting")
-    status_when(dial(start, port, *tone(), "--key-file", "etc/door.key"), hears)
+    status_when(dial(start, port, *tone(), "--key-file", "etc/door#1.key"), hears)
 
 
 @pytest.mark.parametrize(

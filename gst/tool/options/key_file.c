@@ -29,11 +29,19 @@ static GKeyFile *load(const char *path, const char *group, GError **error) {
   return NULL;
 }
 
-static char *unquoted(const char *value) {
-  size_t size = strlen(value);
-  gboolean quoted = size >= 2 && (value[0] == '"' || value[0] == '\'') &&
-                    strchr(value + 1, value[0]) == value + size - 1;
-  return quoted ? g_strndup(value + 1, size - 2) : g_strdup(value);
+static gboolean starts_comment(const char *value, const char *at) {
+  return *at == '#' && at > value && g_ascii_isspace(at[-1]);
+}
+
+/* Without the quotes around it, or a comment after it. */
+static char *bare(const char *value) {
+  const char *close = value[0] == '"' || value[0] == '\'' ? strchr(value + 1, value[0]) : NULL;
+  const char *end = close ? close : value;
+  while (*end && !starts_comment(value, end))
+    end++;
+  if (close && close + 1 + strspn(close + 1, " \t") == end)
+    return g_strndup(value + 1, close - value - 1);
+  return g_strchomp(g_strndup(value, end - value));
 }
 
 static gboolean add_flag(const char *key, const char *value, const GOptionEntry *option,
@@ -92,7 +100,7 @@ gboolean sv_config_read(const char *path, const char *group, const GOptionEntry 
   g_autofree char *folder = g_path_get_dirname(path);
   for (char **key = keys; *key; key++) {
     g_autofree char *raw = g_key_file_get_value(file, group, *key, NULL);
-    g_autofree char *value = unquoted(raw);
+    g_autofree char *value = bare(raw);
     if (g_strv_contains((const char *const *)key + 1, *key))
       return sv_fail(error, "it sets %s twice", *key);
     if (!add(*key, value, options, folder, words, error))
