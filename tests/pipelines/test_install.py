@@ -146,7 +146,9 @@ class TestInstalled:
         assert "call" in commands
         for command in commands:
             part = page.split(f".SS \\&securevoice {command} ")[1].split("\n.S")[0]
-            options = set(re.findall(r"(?m)^  (--(?!help)[\w-]+)", run(tool, command, "--help-all")))
+            options = set(
+                re.findall(r"(?m)^  (--(?!help)[\w-]+)", run(tool, command, "--help-all"))
+            )
             assert all(option in part for option in options - {"--version"}) and ".EX" in part
             assert run(tool, command, "--version") == run(tool, "--version")
 

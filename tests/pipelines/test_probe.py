@@ -220,6 +220,20 @@ def test_a_listener_answers_no_probe_without_a_key(start, securevoice, key_file,
     assert done.returncode == 3 and "secured" not in done.stderr + listener.output
 
 
+def test_a_probe_whose_key_is_revoked_is_sent_away(start, securevoice, tmp_path):
+    for name in "ab":
+        securevoice("keygen", "--identity", name)
+        (tmp_path / f"{name}.pub").write_text(securevoice("pubkey", name).stdout)
+    port = free_port()
+    keys = ["--address=127.0.0.1", "--identity-file=a", "--authorized-file=b.pub"]
+    start(TOOL, "call", "--port", port, *keys, *tone())
+    keys = ["--address=127.0.0.1", "--identity-file=b", "--authorized-file=a.pub"]
+    probe = start(TOOL, "probe", f"127.0.0.1:{port}", *keys, "--count=2000", "--timeout=30")
+    probe.wait_for("Link secured")
+    (tmp_path / "b.pub").write_text((tmp_path / "a.pub").read_text())
+    probe.wait_for("no longer authorized")
+
+
 def test_an_interrupted_run_reports_what_it_sent(echo, start):
     flowing = threading.Event()
 

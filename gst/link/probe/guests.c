@@ -1,9 +1,5 @@
 #include "link/probe/guests.h"
 
-#define FOR_EACH_GUEST(guest, self)                                                                \
-  for (typeof(&(self)->guests[0]) guest = (self)->guests;                                          \
-       guest < (self)->guests + SV_MAX_PROBE_GUESTS; guest++)
-
 void sv_guests_init(SvGuests *self, SvLocal *host) {
   *self = (SvGuests){.host = host, .local = *host};
   self->local.settings.logs_keys = false;
@@ -43,7 +39,7 @@ static void serve(SvGuests *self, SvTime now) {
 }
 
 void sv_guests_clear(SvGuests *self) {
-  FOR_EACH_GUEST (guest, self)
+  for (SvGuest *guest = self->guests; guest < self->guests + SV_MAX_PROBE_GUESTS; guest++)
     g_clear_pointer(&guest->peer, sv_peer_free);
   serve(self, 0);
   g_sequence_free(self->local.schedule);
@@ -56,7 +52,7 @@ bool sv_is_guest(const SvLocal *host, const SvGreeting *greeting) {
 
 static SvGuest *place_for(SvGuests *self, const SvGreeting *greeting) {
   SvGuest *place = NULL;
-  FOR_EACH_GUEST (guest, self) {
+  for (SvGuest *guest = self->guests; guest < self->guests + SV_MAX_PROBE_GUESTS; guest++) {
     if (guest->peer &&
         memcmp(guest->peer->last_instance, greeting->instance, SV_INSTANCE_SIZE) == 0)
       return guest;
@@ -95,7 +91,7 @@ void sv_guests_admit(SvGuests *self, const SvAgreement *caller, const SvRoute *r
 bool sv_guests_take(SvGuests *self, const SvRoute *from, const uint8_t *data, size_t size,
                     SvTime now) {
   bool taken = false;
-  FOR_EACH_GUEST (guest, self) {
+  for (SvGuest *guest = self->guests; guest < self->guests + SV_MAX_PROBE_GUESTS; guest++) {
     if (taken || !guest->peer || !sv_route_equal(&guest->route, from))
       continue;
     if (data[0] == SV_CONTROL_BYTE)
@@ -108,7 +104,7 @@ bool sv_guests_take(SvGuests *self, const SvRoute *from, const uint8_t *data, si
 }
 
 void sv_guests_tick(SvGuests *self, SvTime now) {
-  FOR_EACH_GUEST (guest, self) {
+  for (SvGuest *guest = self->guests; guest < self->guests + SV_MAX_PROBE_GUESTS; guest++) {
     if (!guest->peer || guest->peer->alarm.at > now)
       continue;
     SvAlarm *alarm = &guest->peer->alarm;
@@ -123,14 +119,14 @@ void sv_guests_tick(SvGuests *self, SvTime now) {
 
 SvTime sv_guests_deadline(const SvGuests *self) {
   SvTime deadline = SV_NEVER;
-  FOR_EACH_GUEST (guest, self)
+  for (const SvGuest *guest = self->guests; guest < self->guests + SV_MAX_PROBE_GUESTS; guest++)
     if (guest->peer)
       deadline = sv_earlier(deadline, guest->peer->alarm.at);
   return deadline;
 }
 
 void sv_guests_review(SvGuests *self, SvTime now) {
-  FOR_EACH_GUEST (guest, self)
+  for (SvGuest *guest = self->guests; guest < self->guests + SV_MAX_PROBE_GUESTS; guest++)
     if (guest->peer && guest->peer->session &&
         !sv_credentials_identify(self->local.credentials, &guest->peer->session->peer))
       sv_peer_dismiss(guest->peer, SV_CAUSE_REVOKED, now);
@@ -138,7 +134,7 @@ void sv_guests_review(SvGuests *self, SvTime now) {
 }
 
 void sv_guests_say_bye(SvGuests *self, SvTime now) {
-  FOR_EACH_GUEST (guest, self)
+  for (SvGuest *guest = self->guests; guest < self->guests + SV_MAX_PROBE_GUESTS; guest++)
     if (guest->peer && guest->peer->session)
       sv_session_say_bye(guest->peer->session, SV_NO_CAUSE, now);
   serve(self, now);

@@ -34,12 +34,15 @@ static GStrv words_of(JsonObject *request) {
   if (!holds(command, G_TYPE_STRING) || (arguments && !JSON_NODE_HOLDS_ARRAY(arguments)))
     return NULL;
   guint count = arguments ? json_array_get_length(json_node_get_array(arguments)) : 0;
-  g_auto(GStrv) words = g_new0(char *, count + 2);
-  words[0] = json_node_dup_string(command);
-  for (guint i = 0; i < count; i++)
-    if (!(words[i + 1] = word_of(json_array_get_element(json_node_get_array(arguments), i))))
+  g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+  g_strv_builder_add(words, json_node_get_string(command));
+  for (guint i = 0; i < count; i++) {
+    g_autofree char *word = word_of(json_array_get_element(json_node_get_array(arguments), i));
+    if (!word)
       return NULL;
-  return g_steal_pointer(&words);
+    g_strv_builder_add(words, word);
+  }
+  return g_strv_builder_end(words);
 }
 
 GStrv sv_request_parse(const char *line, gsize size, GError **error) {

@@ -165,8 +165,11 @@ void sv_recorder_hear(SvRecorder *self, const gint16 *stereo, gsize frames) {
   }
   if (!self->in_call)
     self->tail -= MIN(self->tail, gst_util_uint64_scale(frames, GST_SECOND, SV_RECORDING_RATE));
-  g_autofree gint16 *samples = lay_out(self, stereo, frames);
-  if (sv_worker_post(self->worker, WRITE, samples, frames * channels_of(self) * sizeof *samples))
+  gint16 *samples = lay_out(self, stereo, frames);
+  gboolean taken =
+      sv_worker_post(self->worker, WRITE, samples, frames * channels_of(self) * sizeof *samples);
+  g_free(samples);
+  if (taken)
     return;
   if (self->dropped == 0)
     fail(self, self->settings.name, "it takes no more sound, and the recording will have a gap");

@@ -98,6 +98,7 @@ static bool find_echo(SvTime delay, double coupling, SvTime *found) {
   g_autofree int16_t *far = g_new0(int16_t, LENGTH + 2 * MARGIN);
   SvEchoPath *path = sv_echo_path_new();
   double near = 0;
+  int64_t lag = delay * SV_ECHO_RATE / SV_SECOND;
   for (int i = 1; i < LENGTH + 2 * MARGIN; i++)
     far[i] = (int16_t)(0.95 * far[i - 1] + g_rand_int_range(dice, -1000, 1000));
   for (int at = MARGIN; at < MARGIN + LENGTH; at += FRAMES) {
@@ -105,7 +106,7 @@ static bool find_echo(SvTime delay, double coupling, SvTime *found) {
     SvTime time = at * SV_SECOND / SV_ECHO_RATE;
     for (int i = 0; i < FRAMES; i++) {
       near = 0.95 * near + g_rand_int_range(dice, -1000, 1000);
-      heard[i] = (int16_t)(near + coupling * far[at + i - delay * SV_ECHO_RATE / SV_SECOND]);
+      heard[i] = (int16_t)(near + coupling * far[at + i - lag]);
     }
     sv_echo_path_play(path, time, far + at, FRAMES, 1);
     sv_echo_path_hear(path, time, heard, FRAMES);
@@ -143,7 +144,7 @@ GST_END_TEST
 GST_START_TEST(a_recording_past_4_gib_has_a_true_header) {
   const uint64_t hole = (uint64_t)13 * 3600 * 48000 * sizeof(int16_t);
   g_autofree char *path = NULL;
-  g_autofree int16_t *sound = g_new0(int16_t, 48000);
+  static const int16_t sound[48000];
   int file = g_file_open_tmp(NULL, &path, NULL);
   SvWav wav;
   fail_unless(sv_wav_start(&wav, file, 48000, 1));
