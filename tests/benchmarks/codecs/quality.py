@@ -49,11 +49,11 @@ def run(spoken: np.ndarray, encoder: str, decoder: str) -> tuple[float, float]:
         folder = Path(name)
         spoken.astype("<i2").tofile(folder / "spoken")
         line = (
-            f"filesrc location=spoken ! rawaudioparse sample-rate={RATE} num-channels=1"
-            f" ! {encoder} ! tee name=t ! queue ! filesink location=code"
-            f" t. ! queue ! {decoder} ! {RAW} ! filesink location=heard"
+            f"filesrc location={folder}/spoken ! rawaudioparse sample-rate={RATE} num-channels=1"
+            f" ! {encoder} ! tee name=t ! queue ! filesink location={folder}/code"
+            f" t. ! queue ! {decoder} ! {RAW} ! filesink location={folder}/heard"
         )
-        subprocess.run(["gst-launch-1.0", "-q", *line.split()], cwd=folder, check=True)
+        subprocess.run(["gst-launch-1.0", "-q", *line.split()], check=True)
         heard = np.fromfile(folder / "heard", "<i2").astype(float)
         size = (folder / "code").stat().st_size
         return pesq(RATE, spoken, heard, "nb"), size * RATE / len(heard)
