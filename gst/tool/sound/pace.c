@@ -20,6 +20,10 @@ enum { FIRST_WINDOWS = 3, MOST_WINDOWS_OFF = 4 };
 #define CALM (120 * SV_SECOND)
 enum { MOST_MISSES = 3 };
 
+#define SETTLING (150 * SV_MS)
+#define MOST_AHEAD (12 * SV_MS)
+enum { FASTEST_CLOCK_ONE_IN = 1000 };
+
 /* Each step makes the echo canceller learn anew. */
 #define LEAST_CORRECTION (4 * SV_MS)
 
@@ -75,6 +79,27 @@ bool sv_headroom_note(SvHeadroom *self, SvTime excess, SvTime now) {
     return false;
   self->misses = 0;
   self->last_change = now;
+  return true;
+}
+
+bool sv_sample_count_place(SvSampleCount *self, SvTime *time, SvTime duration, SvTime now) {
+  SvTime end = *time + duration;
+  if (!self->has_started)
+    *self = (SvSampleCount){.started = now, .origin = now - end, .has_started = true};
+  /* The first blocks come unevenly. */
+  if (now - self->started < SETTLING) {
+    self->origin = MIN(self->origin, now - end);
+    self->next = end + self->origin;
+    return false;
+  }
+  SvTime ahead = *time + self->origin - now - self->gained;
+  if (ahead > MOST_AHEAD) {
+    self->origin = self->next - end;
+    return false;
+  }
+  self->gained += ahead > 0 ? duration / FASTEST_CLOCK_ONE_IN : 0;
+  self->next = end + self->origin;
+  *time = MAX(*time + self->origin, 0);
   return true;
 }
 

@@ -33,6 +33,17 @@ typedef struct {
  * `extra` has changed. */
 bool sv_headroom_note(SvHeadroom *headroom, SvTime excess, SvTime now);
 
+/* Turns a microphone's count of samples into stamps that are never far in the future, since those
+ * would be waited for. It starts as all zeros. */
+typedef struct {
+  SvTime started, origin, next, gained;
+  bool has_started;
+} SvSampleCount;
+
+/* Takes the count at a block's start in `*time`, and puts its stamp there. False for a block to
+ * drop: one of the first, or of a burst that has come faster than real time. */
+bool sv_sample_count_place(SvSampleCount *count, SvTime *time, SvTime duration, SvTime now);
+
 /* What to add to a microphone's count of samples, to get the time at which they were taken. */
 typedef struct {
   SvSpread lateness;

@@ -4,8 +4,6 @@
 
 #include "tool/sound/pace.h"
 
-#define SETTLING (150 * GST_MSECOND)
-
 /* A microphone's buffer adds no delay, since each period is read as soon as it is there. */
 enum { LEAST_PERIODS = 4, MOST_PERIODS = 16, PERIOD_US = 5000, LEAST_CAPTURE_BUFFER_US = 200000 };
 enum { ALIGNMENT_NS = 2 * GST_MSECOND, SPEED_UNIT = 1000000000 };
@@ -15,11 +13,6 @@ typedef struct {
   SvHeadroom headroom;
   SvTime allowance; /* how late a block may come with no extra headroom */
 } Loudspeaker;
-
-typedef struct {
-  GstClockTime started;
-  GstClockTimeDiff origin;
-} Microphone;
 
 GstClock *sv_steerable_clock_new(void) {
   return gst_object_ref_sink(g_object_new(GST_TYPE_SYSTEM_CLOCK, NULL));
@@ -93,20 +86,14 @@ void sv_time_loudspeaker(GstElement *sink, int buffer_ms) {
   gst_audio_base_sink_set_custom_slaving_callback(GST_AUDIO_BASE_SINK(sink), steer, self, NULL);
 }
 
-/* The first blocks come unevenly. A stamp that lay in the future would be waited for. */
-static GstPadProbeReturn stamp(GstPad *pad, GstPadProbeInfo *info, gpointer data) {
-  Microphone *self = data;
+static GstPadProbeReturn stamp(GstPad *pad, GstPadProbeInfo *info, gpointer count) {
   GstClockTime now = gst_element_get_current_running_time(GST_PAD_PARENT(pad));
   GstBuffer *block = info->data = gst_buffer_make_writable(info->data);
-  if (!GST_CLOCK_TIME_IS_VALID(now))
+  SvTime time = (SvTime)GST_BUFFER_PTS(block);
+  if (!GST_CLOCK_TIME_IS_VALID(now) ||
+      !sv_sample_count_place(count, &time, (SvTime)GST_BUFFER_DURATION(block), (SvTime)now))
     return GST_PAD_PROBE_DROP;
-  self->started = MIN(self->started, now);
-  if (now - self->started < SETTLING) {
-    self->origin =
-        MIN(self->origin, GST_CLOCK_DIFF(GST_BUFFER_PTS(block) + GST_BUFFER_DURATION(block), now));
-    return GST_PAD_PROBE_DROP;
-  }
-  GST_BUFFER_PTS(block) += self->origin;
+  GST_BUFFER_PTS(block) = time;
   return GST_PAD_PROBE_OK;
 }
 
@@ -117,7 +104,5 @@ void sv_time_microphone(GstElement *source, int buffer_ms) {
   if (!GST_IS_AUDIO_BASE_SRC(source))
     return;
   g_object_set(source, "slave-method", GST_AUDIO_BASE_SRC_SLAVE_NONE, NULL);
-  gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, stamp,
-                    g_memdup2(&(Microphone){GST_CLOCK_TIME_NONE, G_MAXINT64}, sizeof(Microphone)),
-                    g_free);
+  gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, stamp, g_new0(SvSampleCount, 1), g_free);
 }

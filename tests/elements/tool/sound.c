@@ -74,6 +74,22 @@ GST_START_TEST(a_microphones_true_time_is_followed) {
 }
 GST_END_TEST
 
+GST_START_TEST(a_microphone_loses_a_burst_and_nothing_to_drift) {
+  SvSampleCount count = {0};
+  SvTime counted = 0, next = 0;
+  for (SvTime now = SV_SECOND; now < HOUR; now += BLOCK - BLOCK / 2000) {
+    bool bursts = now / BLOCK == 1000;
+    for (int i = 0; i < (bursts ? 200 : 1); i++, counted += BLOCK) {
+      SvTime time = counted;
+      bool kept = sv_sample_count_place(&count, &time, BLOCK, now);
+      g_assert_true(kept || now < 2 * SV_SECOND || ABS(now - 1000 * BLOCK) < 3 * BLOCK);
+      g_assert_true(!kept || ((next == 0 || time == next) && time < now + now / 2000 + 2 * BLOCK));
+      next = kept ? time + BLOCK : next;
+    }
+  }
+}
+GST_END_TEST
+
 GST_START_TEST(a_live_source_with_a_fast_clock_is_not_waited_for) {
   g_autoptr(GstElement) queue = gst_object_ref_sink(gst_element_factory_make("queue", NULL));
   g_autoptr(GstClock) clock = gst_test_clock_new();
@@ -175,6 +191,7 @@ static Suite *sound_suite(void) {
   tcase_add_test(cases, a_loudspeakers_stall_is_jumped_over);
   tcase_add_test(cases, headroom_grows_on_a_busy_machine_and_is_given_back);
   tcase_add_loop_test(cases, a_microphones_true_time_is_followed, 0, 2);
+  tcase_add_test(cases, a_microphone_loses_a_burst_and_nothing_to_drift);
   tcase_add_test(cases, a_live_source_with_a_fast_clock_is_not_waited_for);
   tcase_add_test(cases, an_echo_is_found_while_both_talk_and_none_is_made_up);
   tcase_add_test(cases, the_space_bar_is_a_switch_when_tapped_and_a_button_when_held);
