@@ -32,6 +32,15 @@ TONES = (
 )
 
 
+def sine_source(name, hertz=440):
+    """Modules for a microphone. PulseAudio's own sine source delivers only every 2 s."""
+    return [
+        f"null-sink sink_name={name}-air rate={RATE} norewinds=1",
+        f"sine sink={name}-air frequency={hertz}",
+        f"remap-source source_name={name} master={name}-air.monitor",
+    ]
+
+
 class SoundServer:
     """`env` is the environment in which programs use it, whether it runs or not."""
 

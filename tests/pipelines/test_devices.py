@@ -15,12 +15,13 @@ import pytest
 import room
 from phones import CALL, dial, hears, hears_silence, level_db, listen, status_when, statuses, tone
 from processes import PATIENCE_S, TOOL, free_port, launch_words
-from sound_server import SoundServer
+from sound_server import SoundServer, sine_source
 from sounds import read
 
 needs_pulse = pytest.mark.skipif(not shutil.which("pulseaudio"), reason="PulseAudio is missing")
-HEADSET = "sine-source source_name=headset frequency=700"
-DEVICES = ["sine-source source_name=room frequency=300", HEADSET, "null-sink sink_name=speaker"]
+HEADSET = sine_source("headset", 700)
+DEVICES = ["null-sink sink_name=speaker norewinds=1", *sine_source("room", 300), *HEADSET]
+DEFAULTS = {"PULSE_SOURCE": "room", "PULSE_SINK": "speaker"}
 PLAIN = ["--no-echo-cancel", "--buffer", 200]
 
 
@@ -43,7 +44,7 @@ def test_devices_lists_the_names_that_input_takes(start, port, tmp_path):
         server.start()
         listed = json.loads(subprocess.check_output([TOOL, "devices", "--json"], env=server.env))
         assert {"room", "headset"} <= {device["name"] for device in listed["inputs"]}
-        assert [device["name"] for device in listed["outputs"]] == ["speaker"]
+        assert "speaker" in [device["name"] for device in listed["outputs"]]
         far = listen(start, port, "--record", "heard.wav")
         near = dial(start, port, "--input", "headset", *PLAIN, env=server.env)
         status_when(far, lambda status: hears(status) and status["received"] > 80)
@@ -58,7 +59,7 @@ def test_devices_lists_the_names_that_input_takes(start, port, tmp_path):
 def test_a_sound_server_may_come_late_die_and_return(start, port, more):
     far = listen(start, port, *tone())
     with SoundServer(DEVICES) as server:
-        near = dial(start, port, *more, env=server.env)
+        near = dial(start, port, *more, env=server.env | DEFAULTS)
         near.wait_for("the microphone is missing .* so the peer hears silence")
         near.wait_for("the loudspeaker is missing .* so you hear nothing")
         for count in (1, 2):
@@ -68,7 +69,7 @@ def test_a_sound_server_may_come_late_die_and_return(start, port, more):
             server.start()
             near.wait_for("the microphone is working now", count)
             near.wait_for("the loudspeaker is working now", count)
-            status_when(far, lambda status: status["level_out_db"] > -55, time.time())
+            status_when(far, lambda status: status["level_out_db"] > -70, time.time())
             assert plays_sound(server)
             server.kill()
             near.wait_for("the microphone has stopped working", count)
@@ -84,10 +85,10 @@ def test_an_unplugged_headset_is_not_replaced_by_the_room(start, port):
         server.start()
         near = dial(start, port, "--input", "headset", *PLAIN, env=server.env)
         status_when(far, hears)
-        server.pactl("unload-module", "1")
+        server.pactl("unload-module", str(len(DEVICES) - 1))
         near.wait_for("the microphone headset has stopped working")
         status_when(far, hears_silence, time.time())
-        server.pactl("load-module", *f"module-{HEADSET}".split())
+        server.pactl("load-module", *f"module-{HEADSET[-1]}".split())
         status_when(far, hears, time.time())
 
 

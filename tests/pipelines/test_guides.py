@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import pytest
 from processes import BUILD, PATIENCE_S, ROOT, Process
-from sound_server import SoundServer
+from sound_server import SoundServer, sine_source
 from sounds import write_tone
 
 # test_install.py follows the page on installing.
@@ -31,7 +31,7 @@ STAND_INS = {
     # The hosts share one folder, so a copy has only to find its files.
     "scp": 'while [ $# -gt 1 ]; do test -e "${1#*:}" || exit 1; shift; done',
 }
-ROOM = ["null-sink sink_name=speaker", "sine-source source_name=microphone"]
+ROOM = ["null-sink sink_name=speaker norewinds=1", *sine_source("microphone")]
 NUMBER = r"\d+(?:[.:]\d+)*"
 
 
