@@ -127,7 +127,7 @@ class TestInstalled:
     def test_the_packaged_demo_runs(self, installed, machine):
         machine.share(installed)
         machine.run(f"dpkg --install {installed}/package.deb")
-        assert "MOS" in machine.run("/usr/share/doc/gstreamer1.0-securevoice/examples/demo.sh")
+        assert "Repaired" in machine.run("/usr/share/doc/gstreamer1.0-securevoice/examples/demo.sh")
 
     def test_another_prefix_makes_a_call(self, installed, call):
         prefix = installed / "prefix"

@@ -7,7 +7,8 @@
 #include "link/quantum/kem.h"
 #include "link/quantum/policy.h"
 
-enum { BLOCK = 32, MOST_BLOCKS_IN_A_PIECE = 19, PIECE_HEADER = 3, CHUNK_HEADER = 2, BURSTS = 8 };
+enum { BLOCK = 32, PIECE_HEADER = 3, CHUNK_HEADER = 2, BURSTS = 8 };
+enum { LARGEST_PIECE = 19, SMALL_PIECE = 4 }; /* in blocks */
 
 G_STATIC_ASSERT(SV_KEM_KEY_SIZE % BLOCK == 0 && SV_KEM_CIPHERTEXT_SIZE % BLOCK == 0);
 
@@ -25,6 +26,8 @@ struct SvExchange {
   bool mixed;
   bool burst_is_due;
   uint8_t burst; /* counts them, so that a receipt can say which one it follows */
+  int piece_blocks;
+  uint64_t missing_at_burst;
   SvBudget bursts;
   SvTime next_query, progress;
   GQueue put_off; /* of GBytes */
@@ -49,6 +52,7 @@ SvExchange *sv_exchange_new(SvSession *session, SvTime now) {
   SvExchange *exchange = g_new(SvExchange, 1);
   *exchange = (SvExchange){.session = session,
                            .burst_is_due = true,
+                           .piece_blocks = LARGEST_PIECE,
                            .bursts = sv_budget(BURSTS, query_interval(session)),
                            .progress = now};
   expect(&exchange->in, session->initiator ? SV_KEM_KEY_SIZE : SV_KEM_CIPHERTEXT_SIZE);
@@ -95,16 +99,21 @@ GBytes *sv_exchange_next_put_off(SvExchange *exchange) {
 }
 
 /* A piece that spans many cells would be lost with any of them. */
-static int blocks_in_a_piece(const SvSession *session) {
+static int blocks_in_a_piece(const SvExchange *exchange) {
+  const SvSession *session = exchange->session;
   if (!session->local->settings.masquerade)
-    return MOST_BLOCKS_IN_A_PIECE;
+    return exchange->piece_blocks;
   return MIN((int)(session->packer.room - CHUNK_HEADER - PIECE_HEADER) / BLOCK,
-             MOST_BLOCKS_IN_A_PIECE);
+             exchange->piece_blocks);
 }
 
 static void send_missing(SvExchange *exchange, SvTime now) {
   const Parcel *parcel = &exchange->out;
-  int most = blocks_in_a_piece(exchange->session);
+  /* If a burst brought nothing, the path's MTU or its buffer may be too small for these pieces. */
+  if (parcel->missing == exchange->missing_at_burst)
+    exchange->piece_blocks = MAX(exchange->piece_blocks / 2, SMALL_PIECE);
+  exchange->missing_at_burst = parcel->missing;
+  int most = blocks_in_a_piece(exchange);
   for (int first = 0, count; first < parcel->blocks; first += MAX(count, 1)) {
     for (count = 0; count < most && parcel->missing & run_of(first + count, 1);)
       count++;

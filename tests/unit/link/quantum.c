@@ -168,6 +168,19 @@ static void test_thin_link(void) {
   g_assert_cmpuint(link.large_bytes, <, SV_KEM_KEY_SIZE + SV_KEM_CIPHERTEXT_SIZE + 200);
 }
 
+static bool fits(void *most, const SimDatagram *datagram) {
+  return datagram->size <= *(size_t *)most;
+}
+
+static void test_small_mtu(void) {
+  for (size_t most = 200; most < 700; most += 100) {
+    g_auto(Pair) pair = pair_new(KEY_FILE);
+    set_filter(pair.world, fits, &most);
+    set_up(&pair, SV_SECOND);
+    g_assert_true(is_post_quantum(pair.listener));
+  }
+}
+
 static void assert_refused(Pair *pair, const SimNode *strict, const SimNode *other) {
   uint64_t heard = strict->heard + other->heard;
   sim_run(pair->world, 15 * SV_SECOND);
@@ -261,6 +274,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/quantum/spoiled-secret", test_spoiled_secret);
   g_test_add_func("/quantum/blocked-exchange", test_blocked_exchange);
   g_test_add_func("/quantum/thin-link", test_thin_link);
+  g_test_add_func("/quantum/small-mtu", test_small_mtu);
   g_test_add_func("/quantum/next-caller", test_next_caller);
   g_test_add_func("/quantum/hub", test_hub);
   return g_test_run();
