@@ -10,6 +10,8 @@
 enum { BLOCK = 32, PIECE_HEADER = 3, CHUNK_HEADER = 2, BURSTS = 8 };
 enum { LARGEST_PIECE = 19, SMALL_PIECE = 4 }; /* in blocks */
 
+#define SLOW_PARCEL (40 * SV_MS)
+
 G_STATIC_ASSERT(SV_KEM_KEY_SIZE % BLOCK == 0 && SV_KEM_CIPHERTEXT_SIZE % BLOCK == 0);
 
 /* The key or the ciphertext, on its way. */
@@ -29,7 +31,8 @@ struct SvExchange {
   int piece_blocks;
   uint64_t missing_at_burst;
   SvBudget bursts;
-  SvTime next_query, progress;
+  SvTime next_query, progress, first_piece;
+  bool came_slowly;
   GQueue put_off; /* of GBytes */
 };
 
@@ -54,6 +57,7 @@ SvExchange *sv_exchange_new(SvSession *session, SvTime now) {
                            .burst_is_due = true,
                            .piece_blocks = LARGEST_PIECE,
                            .bursts = sv_budget(BURSTS, query_interval(session)),
+                           .first_piece = SV_NEVER,
                            .progress = now};
   expect(&exchange->in, session->initiator ? SV_KEM_KEY_SIZE : SV_KEM_CIPHERTEXT_SIZE);
   if (session->initiator)
@@ -76,10 +80,13 @@ bool sv_exchange_is_pending(const SvExchange *exchange) {
   return exchange && !exchange->mixed;
 }
 
-/* In cells, media would overtake the ciphertext that opens it, and leave it little room. */
+/* In cells, media would overtake the ciphertext that opens it. On a thin link it would queue behind
+ * it, and rate control would take that queue for the path's own delay. */
 bool sv_exchange_holds_back_media(const SvExchange *exchange) {
-  return sv_exchange_is_pending(exchange) ||
-         (exchange && exchange->session->local->settings.masquerade && exchange->out.missing);
+  if (!exchange)
+    return false;
+  bool crowded = exchange->came_slowly || exchange->session->local->settings.masquerade;
+  return !exchange->mixed || (crowded && exchange->out.missing);
 }
 
 bool sv_exchange_has_stalled(const SvExchange *exchange, SvTime now) {
@@ -183,6 +190,8 @@ static bool take_piece(SvExchange *exchange, SvReader *body, SvTime now) {
   memcpy(parcel->bytes + (size_t)first * BLOCK, bytes, (size_t)count * BLOCK);
   parcel->missing &= ~run_of(first, count);
   exchange->progress = now;
+  exchange->first_piece = MIN(exchange->first_piece, now);
+  exchange->came_slowly = now - exchange->first_piece > SLOW_PARCEL;
   return parcel->missing || conclude(exchange, now);
 }
 

@@ -40,6 +40,15 @@ static void frames_grow_and_rounds_thin_on_a_thin_link(void) {
   g_assert_cmpint(run(trial, SETTLED).longest_queue_ms, <, 200);
 }
 
+static void the_post_quantum_exchange_leaves_no_queue_on_a_thin_link(void) {
+  Trial trial = {.path = {.one_way_ms = 20, .rate = 20000, .buffer_bytes = 30000},
+                 .frame_ms = 60,
+                 .post_quantum = true,
+                 .seconds = 40};
+  g_assert_cmpint(run(trial, SETTLED).longest_queue_ms, <, 200);
+  g_assert_cmpuint(outcome.spoken[30].heard, >, 0);
+}
+
 static void what_cannot_fit_is_named(void) {
   for (int buffer = 600; buffer <= 6000; buffer *= 10) {
     run((Trial){.path = {.one_way_ms = 20, .rate = 20000, .buffer_bytes = buffer},
@@ -123,6 +132,8 @@ int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/capacity/queue", repair_does_not_feed_a_queue);
   g_test_add_func("/capacity/thin", frames_grow_and_rounds_thin_on_a_thin_link);
+  g_test_add_func("/capacity/post-quantum",
+                  the_post_quantum_exchange_leaves_no_queue_on_a_thin_link);
   g_test_add_func("/capacity/too-thin", what_cannot_fit_is_named);
   g_test_add_func("/capacity/steps", follows_a_link_that_narrows_and_widens);
   g_test_add_func("/capacity/policer", a_policer_is_found_by_trial);

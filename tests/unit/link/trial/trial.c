@@ -184,6 +184,7 @@ static void start(Call *call, int side, const SvRandom *random) {
   settings.dials = side == 0;
   settings.repair = trial->repair;
   settings.masquerade = trial->masquerade;
+  settings.post_quantum = trial->post_quantum ? SV_POST_QUANTUM_AUTO : SV_POST_QUANTUM_OFF;
   *end = (End){.credentials = sim_credentials(
                    trial->broadcast ? &sv_broadcast_keying : &sv_key_file_keying, side),
                .address = {.ip = {0x20, 1, 0x0d, 0xb8, [15] = (uint8_t)(side + 1)}, .port = 5004},

@@ -32,6 +32,7 @@ typedef struct {
   TrialEncode *encode;
   void (*on_sound)(void *user, SvBlock block, SvTime now);
   void *user;
+  bool post_quantum; /* only on request, so that a seed gives the same call in every build */
 } Trial;
 
 /* Of what the caller has sent in one second. */
