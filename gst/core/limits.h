@@ -29,8 +29,8 @@
 #define SV_EARLY_REPORTS_PER_SECOND 2 /* on a stream */
 
 /* Repair */
-#define SV_REPAIR_WINDOW 64 /* latest packets of a stream that can be repaired */
-#define SV_MAX_REPAIR_AGE (1200 * SV_MS) /* age of a packet that is still resent */
+#define SV_REPAIR_WINDOW 100 /* latest packets of a stream that can be repaired */
+#define SV_MAX_REPAIR_AGE (2 * SV_SECOND) /* age of a packet that is still resent */
 #define SV_MAX_REPAIRED 1440 /* bytes in a sealed packet that can be repaired */
 
 /* Strangers */

@@ -2,8 +2,6 @@
 
 #include <glib.h>
 
-#include "link/repair/history.h"
-
 #define MOST_PATIENCE (150 * SV_MS)
 #define WISH_LASTS (8 * SV_SECOND)
 #define URGENT_SPACING (5 * SV_MS)
@@ -12,47 +10,52 @@
 #define IGNORED_AFTER SV_SECOND
 #define IGNORED_SPACING (250 * SV_MS)
 enum { PATIENCE_FADES_OVER = 256 /* packets */ };
-static const uint64_t WINDOW_MASK = UINT64_MAX >> 1;
+
+/* So many packets before the newest. */
+#define PACKET(asker, back) (&(asker)->packets[sv_serial_slot((asker)->newest - (unsigned)(back))])
 
 void sv_asker_init(SvAsker *asker) {
   *asker = (SvAsker){
       .wanted_until = SV_LONG_AGO, .last_receipt = SV_LONG_AGO, .unanswered_since = SV_NEVER};
 }
 
-static SvTime noticed_at(const SvAsker *asker, int bit) {
-  return asker->noticed[sv_serial_slot(asker->missing.newest - 1u - bit)];
+static void settle(SvAsker *asker, int back) {
+  asker->missing -= PACKET(asker, back)->missing;
+  PACKET(asker, back)->missing = false;
 }
 
+/* A gap that the window does not hold is not asked for, since its end would only be heard late. */
 static void advance(SvAsker *asker, uint16_t serial, int steps, SvTime now) {
   bool within = steps < SV_REPAIR_WINDOW;
-  uint64_t skipped = within ? ((uint64_t)1 << (steps - 1)) - 1 : WINDOW_MASK;
-  asker->missing.mask = ((within ? asker->missing.mask << steps : 0) | skipped) & WINDOW_MASK;
-  asker->told = within ? asker->told << steps : 0;
-  asker->missing.newest = serial;
-  for (int back = 0; back < MIN(steps, SV_REPAIR_WINDOW); back++)
-    asker->noticed[sv_serial_slot(serial - (unsigned)back)] = now;
+  steps = MIN(steps, SV_REPAIR_WINDOW);
+  for (int leaving = 1; leaving <= steps; leaving++)
+    settle(asker, SV_REPAIR_WINDOW - leaving);
+  asker->newest = serial;
+  for (int back = 0; back < steps; back++) {
+    *PACKET(asker, back) = (__typeof__(*asker->packets)){now, .missing = within && back > 0};
+    asker->missing += within && back > 0;
+  }
   asker->patience -= asker->patience / PATIENCE_FADES_OVER;
 }
 
 void sv_asker_note_copy(SvAsker *asker, uint16_t serial, SvTime now) {
-  int back = sv_serial_after(asker->missing.newest, serial);
+  int back = sv_serial_after(asker->newest, serial);
   if (!asker->started || back < 0 || back >= SV_REPAIR_WINDOW)
     return;
-  SvTime trail = now - asker->noticed[sv_serial_slot(serial)];
+  SvTime trail = now - PACKET(asker, back)->noticed;
   if (trail <= MOST_PATIENCE)
     asker->patience += MAX(trail * 5 / 4 - asker->patience, 0) / 2;
 }
 
 void sv_asker_note(SvAsker *asker, uint16_t serial, bool repaired, SvTime now) {
-  int steps = sv_serial_after(serial, asker->missing.newest);
+  int steps = sv_serial_after(serial, asker->newest);
   if (!asker->started || (steps <= -SV_REPAIR_WINDOW && !repaired)) {
     asker->started = true;
-    asker->missing.mask = 0;
-    advance(asker, serial, 1, now);
+    advance(asker, serial, SV_REPAIR_WINDOW, now);
   } else if (steps > 0) {
     advance(asker, serial, steps, now);
   } else if (steps < 0 && steps > -SV_REPAIR_WINDOW) {
-    asker->missing.mask &= ~((uint64_t)1 << (-steps - 1));
+    settle(asker, -steps);
     if (!repaired)
       sv_asker_note_copy(asker, serial, now);
   }
@@ -66,19 +69,28 @@ void sv_asker_note_wish(SvAsker *asker, SvTime now) {
   asker->wanted_until = now + WISH_LASTS;
 }
 
-/* Those that are worth asking for now. `ripens` is when the next one will be. */
-static uint64_t overdue(const SvAsker *asker, SvTime now, SvTime *ripens) {
-  uint64_t mask = 0;
-  *ripens = SV_NEVER;
-  for (uint64_t left = asker->missing.mask; left; left &= left - 1) {
-    int bit = __builtin_ctzll(left);
-    SvTime noticed = noticed_at(asker, bit);
-    if (now < noticed + asker->patience)
-      *ripens = MIN(*ripens, noticed + asker->patience);
-    else if (now - noticed < SV_MAX_REPAIR_AGE)
-      mask |= (uint64_t)1 << bit;
+typedef struct {
+  SvReceipt receipt; /* has those that are worth asking for now */
+  bool any, untold;
+  SvTime ripens; /* when the next one will be */
+} Overdue;
+
+static Overdue overdue(const SvAsker *asker, SvTime now) {
+  Overdue found = {.receipt.missing.newest = asker->newest, .ripens = SV_NEVER};
+  for (int back = 1, left = asker->missing; left > 0; back++) {
+    __auto_type packet = PACKET(asker, back);
+    left -= packet->missing;
+    if (!packet->missing || now - packet->noticed >= SV_MAX_REPAIR_AGE)
+      continue;
+    if (now < packet->noticed + asker->patience) {
+      found.ripens = MIN(found.ripens, packet->noticed + asker->patience);
+      continue;
+    }
+    sv_receipt_miss(&found.receipt, back);
+    found.any = true;
+    found.untold |= !packet->told;
   }
-  return mask;
+  return found;
 }
 
 static bool gives_all(const SvAsker *asker, bool frugal, SvTime now) {
@@ -86,26 +98,26 @@ static bool gives_all(const SvAsker *asker, bool frugal, SvTime now) {
 }
 
 SvTime sv_asker_deadline(const SvAsker *asker, SvTime ride, bool frugal, SvTime now) {
-  SvTime ripens;
-  uint64_t asked = overdue(asker, now, &ripens);
+  Overdue asked = overdue(asker, now);
   bool all = gives_all(asker, frugal, now);
   bool ignored = !all && asker->last_receipt - IGNORED_AFTER > asker->unanswered_since;
-  if (asked & ~asker->told)
+  if (asked.untold)
     return asker->last_receipt + (ignored ? IGNORED_SPACING : URGENT_SPACING);
-  if (!asker->has_news || !(all || asker->owes_thanks || (asked && !ignored)))
-    return ripens;
-  SvTime came = asker->noticed[sv_serial_slot(asker->missing.newest)];
-  return MIN(ripens, MAX(asker->last_receipt + USUAL_SPACING, came) + ride);
+  if (!asker->has_news || !(all || asker->owes_thanks || (asked.any && !ignored)))
+    return asked.ripens;
+  SvTime came = PACKET(asker, 0)->noticed;
+  return MIN(asked.ripens, MAX(asker->last_receipt + USUAL_SPACING, came) + ride);
 }
 
 SvReceipt sv_asker_give_receipt(SvAsker *asker, bool frugal, SvTime now) {
-  SvTime ripens;
-  asker->told = overdue(asker, now, &ripens);
+  Overdue asked = overdue(asker, now);
+  for (int back = 1; asked.any && back < SV_REPAIR_WINDOW; back++)
+    PACKET(asker, back)->told = sv_receipt_misses(&asked.receipt, back);
   asker->has_news = asker->owes_thanks = false;
   asker->last_receipt = now;
-  if (asker->told)
+  if (asked.any)
     asker->unanswered_since = MIN(asker->unanswered_since, now);
-  return (SvReceipt){.missing = {asker->missing.newest, asker->told},
-                     .held = now - asker->noticed[sv_serial_slot(asker->missing.newest)],
-                     .of_all = gives_all(asker, frugal, now)};
+  asked.receipt.held = now - PACKET(asker, 0)->noticed;
+  asked.receipt.of_all = gives_all(asker, frugal, now);
+  return asked.receipt;
 }

@@ -3,13 +3,16 @@
 #pragma once
 
 #include "link/repair/bundle.h"
+#include "link/repair/history.h"
 
 typedef struct {
   bool started;
-  SvSerials missing;
-  uint64_t told; /* those of the missing that a receipt has named */
-  /* When each packet came, or a later one showed that it was missing. */
-  SvTime noticed[SV_REPAIR_WINDOW];
+  uint16_t newest;
+  struct {
+    SvTime noticed; /* when it came, or a later one showed that it was missing */
+    bool missing, told;
+  } packets[SV_REPAIR_SLOTS];
+  int missing;     /* of those in the window */
   SvTime patience; /* how long an original may trail a later packet, as on a slower path */
   bool has_news, owes_thanks;
   SvTime wanted_until; /* the sender wants a receipt for every packet */
@@ -25,7 +28,7 @@ void sv_asker_note_wish(SvAsker *asker, SvTime now);
 
 /* A cheap test of whether the deadline is worth asking for. */
 static inline bool sv_asker_may_speak(const SvAsker *asker, SvTime now) {
-  return asker->missing.mask || asker->owes_thanks || now < asker->wanted_until;
+  return asker->missing > 0 || asker->owes_thanks || now < asker->wanted_until;
 }
 
 /* When a receipt is due, or SV_NEVER. One with no new loss to tell may wait for `ride` more, in the

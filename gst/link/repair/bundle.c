@@ -3,7 +3,35 @@
 #include <glib.h>
 
 enum { HEAD = 2, TAG = crypto_shorthash_BYTES, KIND_SHIFT = 13, STREAM_BITS = 0x0f };
-G_STATIC_ASSERT(SV_REPAIR_WINDOW == 64 && SV_MAX_STREAMS == STREAM_BITS + 1);
+G_STATIC_ASSERT(SV_REPAIR_WINDOW <= 2 * SV_MASK_BITS && SV_MAX_STREAMS == STREAM_BITS + 1);
+
+/* A mask goes seven bits to a byte, lowest first. A byte's top bit says that more follow. */
+enum { BYTE_BITS = 7, MORE = 1 << BYTE_BITS };
+
+static size_t mask_size(uint64_t mask) {
+  size_t size = 1;
+  while (mask >>= BYTE_BITS)
+    size++;
+  return size;
+}
+
+static void write_mask(SvWriter *out, uint64_t mask) {
+  for (; mask >= MORE; mask >>= BYTE_BITS)
+    sv_write8(out, (uint8_t)(mask | MORE));
+  sv_write8(out, (uint8_t)mask);
+}
+
+static uint64_t read_mask(SvReader *in) {
+  uint64_t mask = 0;
+  for (int shift = 0; shift < SV_MASK_BITS; shift += BYTE_BITS) {
+    uint8_t byte = sv_read8(in);
+    mask |= (uint64_t)(byte & ~MORE) << shift;
+    if (!(byte & MORE))
+      return mask;
+  }
+  in->failed = true;
+  return mask;
+}
 
 void sv_bundle_start(SvBundle *bundle, int stream, size_t room) {
   bundle->out = sv_writer(bundle->bytes, sizeof bundle->bytes);
@@ -31,9 +59,13 @@ SvWriter *sv_bundle_add(SvBundle *bundle, SvPartKind kind, size_t size) {
 }
 
 void sv_bundle_add_receipt(SvBundle *bundle, const SvReceipt *receipt) {
-  SvWriter *out = sv_bundle_add(bundle, SV_PART_RECEIPT, sv_serials_size(receipt->missing) + 1);
+  size_t size =
+      sv_serials_size(receipt->missing) + 1 + (receipt->older ? mask_size(receipt->older) : 0);
+  SvWriter *out = sv_bundle_add(bundle, SV_PART_RECEIPT, size);
   sv_serials_write(out, receipt->missing);
   sv_write8(out, (uint8_t)CLAMP(receipt->held / SV_MS, 0, UINT8_MAX));
+  if (receipt->older)
+    write_mask(out, receipt->older);
   if (receipt->of_all)
     sv_bundle_flag(bundle, SV_BUNDLE_GIVES_RECEIPTS);
 }
@@ -74,35 +106,21 @@ bool sv_bundle_next(SvBundleReader *reader, SvPartKind *kind, SvReader *part) {
 bool sv_receipt_read(SvReader *part, unsigned flags, SvReceipt *receipt) {
   receipt->missing = sv_serials_read(part);
   receipt->held = sv_read8(part) * SV_MS;
+  receipt->older = part->left > 0 ? read_mask(part) : 0;
   receipt->of_all = flags & SV_BUNDLE_GIVES_RECEIPTS;
   return !part->failed;
 }
 
-/* The mask goes seven bits to a byte, lowest first. A byte's top bit says that more follow. */
-enum { MASK_BITS = 7, MORE = 1 << MASK_BITS };
-
 size_t sv_serials_size(SvSerials serials) {
-  size_t size = 2 + 1;
-  while (serials.mask >>= MASK_BITS)
-    size++;
-  return size;
+  return 2 + mask_size(serials.mask);
 }
 
 void sv_serials_write(SvWriter *out, SvSerials serials) {
   sv_write16(out, serials.newest);
-  for (; serials.mask >= MORE; serials.mask >>= MASK_BITS)
-    sv_write8(out, (uint8_t)(serials.mask | MORE));
-  sv_write8(out, (uint8_t)serials.mask);
+  write_mask(out, serials.mask);
 }
 
 SvSerials sv_serials_read(SvReader *in) {
-  SvSerials serials = {.newest = sv_read16(in)};
-  for (int shift = 0; shift < SV_REPAIR_WINDOW - 1; shift += MASK_BITS) {
-    uint8_t byte = sv_read8(in);
-    serials.mask |= (uint64_t)(byte & ~MORE) << shift;
-    if (!(byte & MORE))
-      return serials;
-  }
-  in->failed = true;
-  return serials;
+  uint16_t newest = sv_read16(in);
+  return (SvSerials){newest, read_mask(in)};
 }

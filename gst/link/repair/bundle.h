@@ -11,7 +11,7 @@
 #define SV_BUNDLE_KEY_SIZE crypto_shorthash_KEYBYTES
 #define SV_BUNDLE_OVERHEAD (2 + crypto_shorthash_BYTES)
 #define SV_PART_HEADER 2
-#define SV_MAX_BUNDLE (SV_MAX_REPAIRED + 32)
+#define SV_MAX_BUNDLE (SV_MAX_REPAIRED + 40)
 
 /* A reader ignores kinds that it does not know. */
 typedef enum { SV_PART_FRESH, SV_PART_RESENT, SV_PART_PARITY, SV_PART_RECEIPT } SvPartKind;
@@ -21,6 +21,8 @@ typedef enum {
   SV_BUNDLE_GIVES_RECEIPTS = 0x20,
 } SvBundleFlag;
 
+#define SV_MASK_BITS 63
+
 /* Some of the packets before `newest`: bit 0 is the one just before it. */
 typedef struct {
   uint16_t newest;
@@ -29,9 +31,22 @@ typedef struct {
 
 typedef struct {
   SvSerials missing; /* its newest has arrived */
+  uint64_t older;    /* the mask goes on here */
   SvTime held;       /* how long ago */
   bool of_all;       /* one comes for every packet */
 } SvReceipt;
+
+/* `back` counts from the newest, and is from 1 to below SV_REPAIR_WINDOW. */
+static inline bool sv_receipt_misses(const SvReceipt *receipt, int back) {
+  return (back > SV_MASK_BITS ? receipt->older : receipt->missing.mask) >>
+             (back - 1) % SV_MASK_BITS &
+         1;
+}
+
+static inline void sv_receipt_miss(SvReceipt *receipt, int back) {
+  *(back > SV_MASK_BITS ? &receipt->older : &receipt->missing.mask) |= (uint64_t)1
+                                                                       << (back - 1) % SV_MASK_BITS;
+}
 
 typedef struct {
   SvWriter out;

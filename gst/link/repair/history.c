@@ -22,7 +22,7 @@ const SvKept *sv_history_find(const SvHistory *history, uint16_t serial) {
 }
 
 void sv_history_clear(SvHistory *history) {
-  for (int slot = 0; slot < SV_REPAIR_WINDOW; slot++)
+  for (int slot = 0; slot < SV_REPAIR_SLOTS; slot++)
     g_free(history->slots[slot].bytes);
   *history = (SvHistory){0};
 }

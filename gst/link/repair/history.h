@@ -7,6 +7,10 @@
 
 #include "core/limits.h"
 
+/* More than the window, and a power of two, so that serials can wrap. The window is what a stock
+ * depayloader takes for reordering, and not for a new stream. */
+#define SV_REPAIR_SLOTS 128
+
 typedef struct {
   uint8_t *bytes;
   uint16_t serial, size, capacity; /* the size is 0 for none */
@@ -14,11 +18,11 @@ typedef struct {
 
 /* Starts as all zeros. */
 typedef struct {
-  SvKept slots[SV_REPAIR_WINDOW];
+  SvKept slots[SV_REPAIR_SLOTS];
 } SvHistory;
 
 static inline int sv_serial_slot(unsigned serial) {
-  return (int)(serial % SV_REPAIR_WINDOW);
+  return (int)(serial % SV_REPAIR_SLOTS);
 }
 
 /* How many packets `serial` is after `other`. */

@@ -3,7 +3,11 @@
 #include <glib.h>
 #include <nettle/memxor.h>
 
-enum { SIZE_FIELD = 2 };
+enum { SIZE_FIELD = 2, SPAN = SV_MASK_BITS + 1 };
+
+static int slot_of(unsigned serial) {
+  return (int)(serial % SPAN);
+}
 
 static uint16_t serial_of(SvSerials serials, uint64_t bits) {
   return (uint16_t)(serials.newest - 1 - __builtin_ctzll(bits));
@@ -48,7 +52,7 @@ typedef struct {
  * that packet leaves the window, only its own equation goes with it. */
 struct SvSolver {
   SvHistory known;
-  Equation *equations[SV_REPAIR_WINDOW];
+  Equation *equations[SPAN];
   uint16_t newest;
 };
 
@@ -57,7 +61,7 @@ SvSolver *sv_solver_new(void) {
 }
 
 void sv_solver_forget(SvSolver *solver) {
-  for (int slot = 0; slot < SV_REPAIR_WINDOW; slot++)
+  for (int slot = 0; slot < SPAN; slot++)
     g_clear_pointer(&solver->equations[slot], g_free);
 }
 
@@ -68,16 +72,16 @@ void sv_solver_free(SvSolver *solver) {
 }
 
 static uint64_t bit_of(unsigned serial) {
-  return (uint64_t)1 << sv_serial_slot(serial);
+  return (uint64_t)1 << slot_of(serial);
 }
 
 /* Moves the window on to `serial`, and returns how far that is behind its newest. */
 static int follow(SvSolver *solver, uint16_t serial) {
   int steps = sv_serial_after(serial, solver->newest);
-  if (steps <= 0 && steps > -SV_REPAIR_WINDOW)
+  if (steps <= 0 && steps > -SPAN)
     return -steps;
-  for (int back = 0; back < MIN(ABS(steps), SV_REPAIR_WINDOW); back++)
-    g_clear_pointer(&solver->equations[sv_serial_slot(serial - (unsigned)back)], g_free);
+  for (int back = 0; back < MIN(ABS(steps), SPAN); back++)
+    g_clear_pointer(&solver->equations[slot_of(serial - (unsigned)back)], g_free);
   solver->newest = serial;
   return 0;
 }
@@ -90,8 +94,8 @@ static void add_equation(Equation *to, const Equation *other) {
 
 static void insert(SvSolver *solver, Equation *equation) {
   int oldest = -1;
-  for (int back = SV_REPAIR_WINDOW - 1; back >= 0; back--) {
-    int slot = sv_serial_slot(solver->newest - (unsigned)back);
+  for (int back = SPAN - 1; back >= 0; back--) {
+    int slot = slot_of(solver->newest - (unsigned)back);
     if (equation->unknown & bit_of(slot) && solver->equations[slot])
       add_equation(equation, solver->equations[slot]);
     else if (equation->unknown & bit_of(slot) && oldest < 0)
@@ -99,7 +103,7 @@ static void insert(SvSolver *solver, Equation *equation) {
   }
   if (oldest < 0)
     return;
-  for (int slot = 0; slot < SV_REPAIR_WINDOW; slot++)
+  for (int slot = 0; slot < SPAN; slot++)
     if (solver->equations[slot] && solver->equations[slot]->unknown & bit_of(oldest))
       add_equation(solver->equations[slot], equation);
   solver->equations[oldest] = g_memdup2(equation, sizeof *equation);
@@ -114,12 +118,12 @@ void sv_solver_know(SvSolver *solver, uint16_t serial, const uint8_t *data, size
   follow(solver, serial);
   sv_history_keep(&solver->known, serial, data, size);
   const SvKept *kept = sv_history_find(&solver->known, serial);
-  for (int slot = 0; kept && slot < SV_REPAIR_WINDOW; slot++)
+  for (int slot = 0; kept && slot < SPAN; slot++)
     if (solver->equations[slot] && solver->equations[slot]->unknown & bit_of(serial)) {
       solver->equations[slot]->unknown ^= bit_of(serial);
       substitute(solver->equations[slot], kept);
     }
-  g_autofree Equation *own = g_steal_pointer(&solver->equations[sv_serial_slot(serial)]);
+  g_autofree Equation *own = g_steal_pointer(&solver->equations[slot_of(serial)]);
   if (own && kept)
     insert(solver, own);
 }
@@ -130,7 +134,7 @@ bool sv_solver_take(SvSolver *solver, SvReader *part) {
   if (part->failed || part->left <= SIZE_FIELD || part->left > sizeof equation.sum)
     return false;
   int behind = follow(solver, serials.newest);
-  if (serials.mask >> (SV_REPAIR_WINDOW - 1 - behind))
+  if (serials.mask >> (SPAN - 1 - behind))
     return true;
   memcpy(equation.sum, part->at, part->left);
   for (uint64_t left = serials.mask; left; left &= left - 1) {
@@ -145,9 +149,9 @@ bool sv_solver_take(SvSolver *solver, SvReader *part) {
 }
 
 size_t sv_solver_next(SvSolver *solver, uint8_t packet[SV_MAX_REPAIRED]) {
-  for (int back = SV_REPAIR_WINDOW - 1; back >= 0; back--) {
+  for (int back = SPAN - 1; back >= 0; back--) {
     uint16_t serial = (uint16_t)(solver->newest - back);
-    Equation **slot = &solver->equations[sv_serial_slot(serial)];
+    Equation **slot = &solver->equations[slot_of(serial)];
     if (!*slot || (*slot)->unknown != bit_of(serial))
       continue;
     g_autofree Equation *solved = g_steal_pointer(slot);

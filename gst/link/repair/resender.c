@@ -21,7 +21,7 @@ void sv_resender_note(SvResender *resender, uint16_t serial, SvTime now) {
   int steps = sv_serial_after(serial, resender->newest);
   if (!resender->started || steps <= 0 || steps >= SV_REPAIR_WINDOW) {
     sv_resender_init(resender);
-    for (int slot = 0; slot < SV_REPAIR_WINDOW; slot++)
+    for (int slot = 0; slot < SV_REPAIR_SLOTS; slot++)
       resender->packets[slot].sent = SV_LONG_AGO;
     resender->started = true;
     steps = 1;
@@ -64,9 +64,9 @@ bool sv_resender_take(SvResender *resender, const SvReceipt *receipt, SvTime now
   /* A gap whose start is too old cannot be made whole, and its end would only be heard late. */
   bool hopeless = false;
   int run = 0;
-  for (int bit = SV_REPAIR_WINDOW - 2 - in_flight; bit >= 0; bit--) {
-    __auto_type packet = PACKET(resender, received - 1u - bit);
-    bool missing = receipt->missing.mask >> bit & 1;
+  for (int back = SV_REPAIR_WINDOW - 1 - in_flight; back > 0; back--) {
+    __auto_type packet = PACKET(resender, received - (unsigned)back);
+    bool missing = sv_receipt_misses(receipt, back);
     hopeless = missing && (hopeless || now - packet->sent > SV_MAX_REPAIR_AGE);
     bool newly_lost =
         packet->fate == SV_FATE_IN_FLIGHT && (missing || packet->resent > packet->sent);

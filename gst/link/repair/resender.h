@@ -17,7 +17,7 @@ typedef struct {
   struct {
     SvTime sent, resent;
     SvFate fate;
-  } packets[SV_REPAIR_WINDOW];
+  } packets[SV_REPAIR_SLOTS];
   bool started, has_receipt;
   uint16_t newest, received; /* the latest that has left, and that a receipt has told of */
   bool asked;                /* some packet's fate may be SV_FATE_ASKED_FOR */

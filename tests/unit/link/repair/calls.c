@@ -110,6 +110,15 @@ static void delay_and_rate_return_when_the_loss_ends(void) {
   }
 }
 
+static void a_fade_is_heard_whole_and_its_delay_is_given_back(void) {
+  Trial trial = {.path = {.one_way_ms = 15, .loss = 1, .loss_from_ms = 8000, .loss_until_ms = 9700},
+                 .seconds = 30,
+                 .plays = true};
+  g_assert_cmpfloat(run(trial).lost, ==, 0);
+  g_assert_cmpuint(outcome.playout.dropped, ==, 0);
+  g_assert_cmpint(outcome.spoken[29].playout_ms, <, 50);
+}
+
 static void a_long_outage_is_not_played_late(void) {
   Trial trial = {
       .path = {.one_way_ms = 15, .loss = 1, .loss_from_ms = 8000, .loss_until_ms = 11000},
@@ -130,6 +139,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/repair/broadcast", a_broadcast_can_send_ahead);
   g_test_add_func("/repair/masquerade", a_masquerade_keeps_its_pattern);
   g_test_add_func("/repair/loss-ends", delay_and_rate_return_when_the_loss_ends);
+  g_test_add_func("/repair/fade", a_fade_is_heard_whole_and_its_delay_is_given_back);
   g_test_add_func("/repair/outage", a_long_outage_is_not_played_late);
   return g_test_run();
 }

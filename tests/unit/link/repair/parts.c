@@ -26,7 +26,10 @@ static SvReader only_part(const SvBundle *bundle, SvPartKind expected, unsigned 
 
 static void a_receipt_travels_and_any_changed_bit_shows(void) {
   for (int shift = 0; shift < 64; shift++) {
-    SvReceipt sent = {{(uint16_t)g_test_rand_int(), random_mask() >> shift}, 7 * SV_MS, shift % 2};
+    SvReceipt sent = {{(uint16_t)g_test_rand_int(), random_mask() >> shift},
+                      random_mask() >> (63 - shift),
+                      7 * SV_MS,
+                      shift % 2};
     SvReceipt taken;
     SvBundle bundle;
     unsigned flags;
@@ -36,7 +39,8 @@ static void a_receipt_travels_and_any_changed_bit_shows(void) {
     SvReader part = only_part(&bundle, SV_PART_RECEIPT, &flags);
     g_assert_true(sv_receipt_read(&part, flags, &taken));
     g_assert_true(taken.missing.newest == sent.missing.newest && taken.held == sent.held &&
-                  taken.missing.mask == sent.missing.mask && taken.of_all == sent.of_all);
+                  taken.older == sent.older && taken.missing.mask == sent.missing.mask &&
+                  taken.of_all == sent.of_all);
     g_assert_true(sv_bundle_is_genuine(bundle.bytes, bundle.out.size, KEY));
     bundle.bytes[g_test_rand_int_range(0, (int)bundle.out.size)] ^= 1 << shift % 8;
     g_assert_false(sv_bundle_is_genuine(bundle.bytes, bundle.out.size, KEY));
