@@ -49,4 +49,6 @@ typedef struct {
   SvTime time; /* on the link's clock */
   uint8_t path;
   bool repaired; /* it was lost, and has been sent again or rebuilt */
+  SvTime
+      patience; /* if packets before it have been asked for, the time in which they should come */
 } SvArrival;

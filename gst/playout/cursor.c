@@ -7,6 +7,7 @@
 enum { PAUSE_KEPT_ONE_IN = 4 };
 /* A loss this long is heard as silence. */
 #define LOSS_LIKE_SILENCE (60 * SV_MS)
+#define LOSS_OF_WORDS (120 * SV_MS)
 #define NOT_WORTH_A_CHANGE (10 * SV_MS)
 #define NOT_WORTH_AN_OVERLAP (40 * SV_MS)
 /* Less is rounding. */
@@ -29,6 +30,16 @@ static SvTime offset_after_loss(const SvCursor *cursor, const SvIntake *intake, 
   if (ABS(target - cursor->offset) < NOT_WORTH_A_CHANGE)
     return cursor->offset;
   return MAX(target, cursor->offset - gap);
+}
+
+/* A long gap is silence already, and a little more of it may bring back the words. */
+static SvTime offset_for_repairs(const SvCursor *cursor, const SvIntake *intake,
+                                 const SvHeldPacket *next) {
+  SvTime due = MAX(next->repairs_due, cursor->repairs_due);
+  bool waits =
+      intake->decodes && intake->settings.estimator->waits && !sv_intake_plays_music(intake);
+  return waits && due != 0 && next->time - cursor->end >= LOSS_OF_WORDS ? due - next->time
+                                                                        : SV_LONG_AGO;
 }
 
 static SvTime offset_after_pause(const SvCursor *cursor, const SvIntake *intake, SvTime gap) {
@@ -55,7 +66,9 @@ SvTime sv_cursor_offset_for(const SvCursor *cursor, const SvIntake *intake,
     return MIN(offset_after_open_end(cursor, intake, gap), most);
   switch (sv_cursor_gap(cursor, next)) {
   case SV_GAP_LOSS:
-    return MIN(offset_after_loss(cursor, intake, gap), most);
+    return MIN(
+        MAX(offset_after_loss(cursor, intake, gap), offset_for_repairs(cursor, intake, next)),
+        most);
   case SV_GAP_PAUSE:
     return MIN(offset_after_pause(cursor, intake, gap), most);
   default:
@@ -68,6 +81,7 @@ SvTime sv_cursor_offset_for(const SvCursor *cursor, const SvIntake *intake,
 void sv_cursor_pass(SvCursor *cursor, const SvHeldPacket *packet, SvTime offset) {
   cursor->sequence = packet->sequence;
   cursor->silent = packet->silent;
+  cursor->repairs_due = packet->repaired ? packet->repairs_due : 0;
   if (packet->kind == SV_PACKET_EVENT)
     return;
   cursor->started = true;

@@ -5,11 +5,12 @@
 
 typedef struct {
   bool started;
-  int64_t sequence; /* of the last packet played */
-  SvTime end;       /* its end, in the sender's time */
-  SvTime offset;    /* at which that end is heard */
-  bool silent;      /* the sender said that nothing need follow */
-  bool open_ended;  /* what follows `end` may be the rest of that packet */
+  int64_t sequence;   /* of the last packet played */
+  SvTime end;         /* its end, in the sender's time */
+  SvTime offset;      /* at which that end is heard */
+  SvTime repairs_due; /* if that packet was one, for those that are to follow it */
+  bool silent;        /* the sender said that nothing need follow */
+  bool open_ended;    /* what follows `end` may be the rest of that packet */
 } SvCursor;
 
 typedef enum {

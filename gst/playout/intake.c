@@ -235,7 +235,10 @@ static SvHeldPacket *enqueue(SvIntake *intake, const SvHeldPacket *described,
 SvHeldPacket *sv_intake_push(SvIntake *intake, const uint8_t *data, size_t size, SvArrival arrival,
                              void *handle) {
   SvRtpHeader header;
-  SvHeldPacket packet = {.arrival = arrival.time, .repaired = arrival.repaired, .handle = handle};
+  SvHeldPacket packet = {.arrival = arrival.time,
+                         .repairs_due = arrival.patience ? arrival.time + arrival.patience : 0,
+                         .repaired = arrival.repaired,
+                         .handle = handle};
   intake->ended = false;
   if (!parse(intake, data, size, &header, &packet) ||
       (intake->decodes && packet.kind != SV_PACKET_EVENT && !packet.format.decoder))

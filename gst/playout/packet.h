@@ -18,6 +18,7 @@ typedef struct {
   /* `time` is the sender's. Adding an "offset" to it gives a moment on the receiver's clock, and
    * the offset at which a packet arrives is its "transit". */
   SvTime time, duration, arrival;
+  SvTime repairs_due; /* for what is missing before it; 0 if none are to come */
   SvPacketKind kind;
   SvAudioFormat format; /* with no decoder for a codec that is not in the table */
   uint8_t payload_type;

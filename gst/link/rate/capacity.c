@@ -206,7 +206,7 @@ static bool follow_trial(SvCapacity *self, const SvReport *report, SvLoadThen lo
 
 /* A policer, or a buffer of two or three packets, drops with no queue to warn of it. Where one is
  * known, loss that comes with a higher limit is its doing. */
-static bool overflows_again(SvCapacity *self, const SvReport *report, bool gusty) {
+static bool overflows_again(SvCapacity *self, const SvReport *report, SvLoadThen load, bool gusty) {
   SvLimit *limit = &self->limit;
   self->policed &= limit->rate > 0;
   bool more = sv_loss_exceeds((SvLossSums){report->expected, report->lost}, self->usual_loss);
@@ -217,7 +217,9 @@ static bool overflows_again(SvCapacity *self, const SvReport *report, bool gusty
   if (!known || !more || self->suspicion <= SUSPECT || limit->calm < 0)
     return false;
   self->suspicion = 0;
-  limit->capacity = sv_limit_below(limit->rate, 0);
+  double passed = load.all * (1 - (double)report->lost / report->expected);
+  limit->capacity =
+      MIN(sv_limit_below(limit->rate, 0), MAX(passed, DEEP_CUT * DEEP_CUT * limit->rate));
   sv_limit_lower(limit, sv_limit_below(limit->capacity, 0));
   sv_limit_rest(limit);
   return true;
@@ -238,7 +240,7 @@ static void judge(SvCapacity *self, const SvReport *report, SvLoadThen load, boo
   else if (self->episode.reports > 0)
     end_queue(self, report, load, gusty);
   else if (!follow_trial(self, report, load, repairs, now) &&
-           !overflows_again(self, report, gusty) && report->expected >= FEWEST_PACKETS &&
+           !overflows_again(self, report, load, gusty) && report->expected >= FEWEST_PACKETS &&
            path->growth < NOTABLE_GROWTH + self->wobble)
     sv_limit_probe(&self->limit, path->interval, self->media);
 }

@@ -4,8 +4,10 @@
 
 #define MOST_PATIENCE (150 * SV_MS)
 #define WISH_LASTS (8 * SV_SECOND)
+#define ANSWER_SLACK (40 * SV_MS)
 #define URGENT_SPACING (5 * SV_MS)
 #define USUAL_SPACING (12 * SV_MS)
+#define FRUGAL_SPACING (80 * SV_MS)
 /* A sender that repairs nothing has no room to, so more requests would only load the path. */
 #define IGNORED_AFTER SV_SECOND
 #define IGNORED_SPACING (250 * SV_MS)
@@ -93,6 +95,11 @@ static Overdue overdue(const SvAsker *asker, SvTime now) {
   return found;
 }
 
+SvTime sv_asker_patience(const SvAsker *asker, SvTime round_trip, SvTime now) {
+  bool ignored = now - IGNORED_AFTER > asker->unanswered_since;
+  return asker->missing > 0 && !ignored ? asker->patience + 2 * round_trip + ANSWER_SLACK : 0;
+}
+
 static bool gives_all(const SvAsker *asker, bool frugal, SvTime now) {
   return !frugal && now < asker->wanted_until;
 }
@@ -101,6 +108,11 @@ SvTime sv_asker_deadline(const SvAsker *asker, SvTime ride, bool frugal, SvTime 
   Overdue asked = overdue(asker, now);
   bool all = gives_all(asker, frugal, now);
   bool ignored = !all && asker->last_receipt - IGNORED_AFTER > asker->unanswered_since;
+  if (frugal)
+    return asked.untold || (asked.any && asker->has_news && !ignored)
+               ? asker->last_receipt +
+                     (asked.untold && !ignored ? FRUGAL_SPACING : 2 * IGNORED_SPACING)
+               : asked.ripens;
   if (asked.untold)
     return asker->last_receipt + (ignored ? IGNORED_SPACING : URGENT_SPACING);
   if (!asker->has_news || !(all || asker->owes_thanks || (asked.any && !ignored)))

@@ -31,7 +31,10 @@ static inline bool sv_asker_may_speak(const SvAsker *asker, SvTime now) {
   return asker->missing > 0 || asker->owes_thanks || now < asker->wanted_until;
 }
 
+/* How long until what is missing should come, or 0 if nothing is to be hoped for. */
+SvTime sv_asker_patience(const SvAsker *asker, SvTime round_trip, SvTime now);
+
 /* When a receipt is due, or SV_NEVER. One with no new loss to tell may wait for `ride` more, in the
- * hope of sharing a datagram. An end that is `frugal` gives no receipts for good packets. */
+ * hope of sharing a datagram. An end that is `frugal` has little room itself, and asks rarely. */
 SvTime sv_asker_deadline(const SvAsker *asker, SvTime ride, bool frugal, SvTime now);
 SvReceipt sv_asker_give_receipt(SvAsker *asker, bool frugal, SvTime now);

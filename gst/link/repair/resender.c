@@ -160,14 +160,15 @@ static int write_guesses(SvResender *resender, const SvHistory *history, SvAllow
 int sv_resender_write(SvResender *resender, const SvHistory *history, SvAllowance *allowance,
                       SvBundle *bundle, bool rides, SvTime now) {
   int count = resender->asked ? write_asked(resender, history, allowance, bundle, now) : 0;
+  /* Not for a guess, or jitter alone would keep the receipts coming. */
+  if (count > 0 && resender->burst > BURSTY && sv_allowance_is_ample(allowance))
+    sv_bundle_flag(bundle, SV_BUNDLE_WANTS_RECEIPTS);
   int back = SV_REPAIR_WINDOW - 1;
   if (rides || (now >= resender->next_guess && awaited(resender, &back, now) <= now)) {
     count += count == 0 ? write_guesses(resender, history, allowance, bundle, now) : 0;
     resender->next_guess = now + (rides ? GUESS_SPACING_AFTER_RIDE : GUESS_SPACING);
   }
   resender->next_try = rides && resender->asked ? now + resender->spacing / 2 : SV_NEVER;
-  if (count > 0 && resender->burst > BURSTY && sv_allowance_is_ample(allowance))
-    sv_bundle_flag(bundle, SV_BUNDLE_WANTS_RECEIPTS);
   return count;
 }
 

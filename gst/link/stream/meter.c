@@ -6,6 +6,8 @@
 #include "core/rtp.h"
 
 #define NOTABLE_JITTER (10 * SV_MS)
+/* A bare receipt passes too quickly to be timed well. */
+enum { SMALLEST_TIMED = 36 };
 
 void sv_meter_init(SvMeter *meter) {
   *meter = (SvMeter){.least_transit = SV_NEVER, .last_datagram = SV_LONG_AGO};
@@ -30,7 +32,7 @@ uint64_t sv_meter_lost(const SvMeter *meter) {
 void sv_meter_note_datagram(SvMeter *meter, size_t size, SvTime now) {
   double bits = 8.0 * (double)(size + SV_UDP_OVERHEAD) * SV_SECOND;
   double gap = (double)MAX(now - meter->last_datagram, 1);
-  if (bits > meter->fastest * gap)
+  if (size >= SMALLEST_TIMED && bits > meter->fastest * gap)
     meter->fastest = bits / gap;
   meter->last_datagram = now;
 }

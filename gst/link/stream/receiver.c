@@ -216,12 +216,16 @@ static SvOpenResult admit(SvReceiver *receiver, SvLiveEpoch *live, SvLabel label
   return SV_OPENED;
 }
 
-static void note_for_repair(SvReceiver *receiver, uint16_t serial, SvArrival arrival) {
-  receiver->meter.repaired += arrival.repaired;
-  receiver->stats.repaired += arrival.repaired;
-  sv_asker_note(&receiver->asker, serial, arrival.repaired, arrival.time);
-  if (G_UNLIKELY(sv_asker_may_speak(&receiver->asker, arrival.time)))
-    sv_alarm_ring(receiver->streams->alarm);
+static void note_for_repair(SvReceiver *receiver, uint16_t serial, SvArrival *arrival) {
+  receiver->meter.repaired += arrival->repaired;
+  receiver->stats.repaired += arrival->repaired;
+  sv_asker_note(&receiver->asker, serial, arrival->repaired, arrival->time);
+  if (G_LIKELY(!sv_asker_may_speak(&receiver->asker, arrival->time)) ||
+      !sv_streams_ask(receiver->streams))
+    return;
+  sv_alarm_ring(receiver->streams->alarm);
+  arrival->patience =
+      sv_asker_patience(&receiver->asker, receiver->streams->round_trip, arrival->time);
 }
 
 static bool is_padded(const SvLiveEpoch *live) {
@@ -273,7 +277,7 @@ static SvOpenResult open_labelled(SvReceiver *receiver, SvLabel label, SvPacket 
   const SvFormat *format = live->epoch.format;
   uint16_t serial = sv_serial_of(live->key.cipher, opened->counter, packet);
   if (receiver->streams->repairs && receiver->authenticates && format->flags & SV_FORMAT_REPAIRABLE)
-    note_for_repair(receiver, serial, opened->arrival);
+    note_for_repair(receiver, serial, &opened->arrival);
   if (receiver->solver)
     sv_solver_know(receiver->solver, serial, sealed, sealed_size);
   if (!unpad(live, label, packet))

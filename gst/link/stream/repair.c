@@ -8,10 +8,6 @@
 /* A larger datagram may not fit beside the next one in a shallow buffer. */
 enum { MOST_ON_NARROW_PATH = 280 };
 
-static bool asks(const SvStreams *streams, const SvReceiver *receiver) {
-  return receiver && streams->repairs && !streams->one_way && streams->round_trip <= SV_ASK_UP_TO;
-}
-
 /* Receipts for good packets are a load too. */
 static bool is_frugal(const SvSender *sender) {
   return sender && sender->supplier && sender->capacity.limit.rate > 0 &&
@@ -20,7 +16,7 @@ static bool is_frugal(const SvSender *sender) {
 
 static SvTime receipt_deadline(const SvStreams *streams, int stream, bool may_wait, SvTime now) {
   const SvSender *sender = streams->senders[stream];
-  if (!asks(streams, streams->receivers[stream]))
+  if (!streams->receivers[stream] || !sv_streams_ask(streams))
     return SV_NEVER;
   may_wait &= sender && sender->on_own_port && now - sender->load.latest.time < 3 * LONGEST_RIDE;
   return sv_asker_deadline(&streams->receivers[stream]->asker, may_wait ? LONGEST_RIDE : 0,

@@ -43,6 +43,10 @@ SvTime sv_streams_tick(SvStreams *streams, SvTime now) {
   return next;
 }
 
+bool sv_streams_ask(const SvStreams *streams) {
+  return streams->repairs && !streams->one_way && streams->round_trip <= SV_ASK_UP_TO;
+}
+
 /* A queue only ever adds, so a longer one is believed slowly. */
 void sv_streams_measure(SvStreams *streams, SvTime round_trip) {
   if (round_trip > 0)

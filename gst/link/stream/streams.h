@@ -31,6 +31,8 @@ void sv_streams_reset(SvStreams *streams, SvTime now);
 void sv_streams_clear(SvStreams *streams);
 SvTime sv_streams_tick(SvStreams *streams, SvTime now);
 
+/* Whether receivers ask for what is lost. */
+bool sv_streams_ask(const SvStreams *streams);
 /* Takes in a round's measure. */
 void sv_streams_measure(SvStreams *streams, SvTime round_trip);
 

@@ -80,7 +80,8 @@ int main(int argc, char **argv) {
             &outcome);
   opus_encoder_destroy(sound.encoder);
   Summary summary = trial_summary(&outcome, LEAD_SECONDS, LEAD_SECONDS + seconds);
-  printf("%.1f kbit/s, Opus at %.1f, %.2f%% lost after repair\n", summary.forth_kbps,
-         summary.bitrate / 1000, 100 * summary.lost);
+  printf("%.1f kbit/s, Opus at %.1f, %.2f%% lost after repair, %d packets too late\n",
+         summary.forth_kbps, summary.bitrate / 1000, 100 * summary.lost,
+         (int)outcome.playout.dropped);
   return !g_file_set_contents(argv[3], (char *)heard, (gssize)(heard_length * sizeof *heard), NULL);
 }

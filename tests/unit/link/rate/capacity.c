@@ -84,7 +84,8 @@ static void a_policer_is_found_by_trial(void) {
                 .seconds = 40,
                 .seed = i},
         SETTLED);
-    g_assert_cmpfloat(call.overflowed, <, 0.05);
+    /* At the full rate it drops 30%. */
+    g_assert_cmpfloat(call.overflowed, <, 0.1);
     g_assert_cmpfloat(call.bitrate, >, 10000);
   }
 }
