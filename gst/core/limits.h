@@ -1,4 +1,4 @@
-/* Every limit on a size, a count or a rate. docs/limits.md says what happens past each. */
+/* The limits that users can meet. docs/reference/limits.md says what happens past each. */
 #pragma once
 
 #include "core/units.h"

@@ -35,7 +35,7 @@ typedef struct {
    * `transit` is then the latest and not the least. */
   double excess;
   /* The highest rate at which one datagram has followed another, in bit/s. No bottleneck passes on
-   * more than its capacity. It is 0 on a path that has shown no trouble. */
+   * more than its capacity. It is 0 after too few, or on a path without trouble. */
   double fastest;
 
   /* What the sender's link makes of it. */

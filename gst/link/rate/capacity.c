@@ -62,12 +62,13 @@ static void back_off(SvCapacity *self, const SvReport *report, SvLoadThen load, 
   double excess = MIN(report->excess, MOST_EXCESS), carried = delivered(self, report, load);
   double queue =
       ((double)self->path.queue + excess * (double)sv_round_trip_of(report)) / (1 - excess);
-  if (self->episode.cuts++ == 0)
+  if (self->episode.cuts++ == 0 && !self->pinched)
     limit->confirmed = !gusty && sv_limit_is_alike(limit, carried);
   self->episode.rush = 0;
   self->episode.least = MIN(self->episode.least, carried);
   self->policed = false;
-  sv_limit_estimate(limit, carried);
+  if (!self->pinched)
+    sv_limit_estimate(limit, carried);
   sv_limit_lower(limit,
                  sv_limit_below(MIN(limit->capacity, carried), (SvTime)MIN(queue, SV_SECOND)));
 }
@@ -95,6 +96,7 @@ static bool follow_pinch(SvCapacity *self, const SvReport *report, SvLoadThen lo
   self->episode.stuck = 0;
   self->episode.least = MIN(self->episode.least, fastest);
   if (lowers) {
+    self->episode.cuts++;
     sv_limit_lower(&self->limit, rate);
     sv_limit_rest(&self->limit);
   }
@@ -150,10 +152,13 @@ static void follow_queue(SvCapacity *self, const SvReport *report, SvLoadThen lo
   SvRatePath *path = &self->path;
   note_episode(self, load);
   self->episode.climbed |= report->excess > 0;
+  /* No round has ended since the last report. */
   bool stale = path->by_round_trip && path->growth == 0;
   bool lasts = self->episode.reports >= (gusty ? GUSTY_REPORTS : self->limit.rate > 0 ? 1 : 2);
   /* A link's first report may be the last for seconds. */
   bool climbs = report->excess > 0 && (!gusty || self->load.span == 0);
+  if (stale)
+    return;
   if (is_foreign_delay(self, load)) {
     if (!self->limit.confirmed && !self->episode.climbed)
       undo_episode(self);
@@ -164,7 +169,7 @@ static void follow_queue(SvCapacity *self, const SvReport *report, SvLoadThen lo
   } else if (path->queue < LONG_QUEUE && load.all < DEEP_CUT * self->limit.capacity) {
     /* On a narrower link each packet takes longer, which looks like a short queue. */
     sv_rate_path_accept_delay(path);
-  } else if (!stale && (lasts || climbs)) {
+  } else if (lasts || climbs) {
     back_off(self, report, load, gusty);
   }
 }
@@ -242,7 +247,8 @@ static void judge(SvCapacity *self, const SvReport *report, SvLoadThen load, boo
   else if (!follow_trial(self, report, load, repairs, now) &&
            !overflows_again(self, report, load, gusty) && report->expected >= FEWEST_PACKETS &&
            path->growth < NOTABLE_GROWTH + self->wobble)
-    sv_limit_probe(&self->limit, path->interval, self->media);
+    sv_limit_probe(&self->limit, path->interval,
+                   load.all * (1 - (double)report->lost / report->expected), self->media);
 }
 
 void sv_capacity_report(SvCapacity *self, const SvReport *report, SvLoadThen load, bool repairs,

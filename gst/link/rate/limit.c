@@ -41,9 +41,12 @@ void sv_limit_rest(SvLimit *limit) {
 }
 
 /* In small steps past the rate at which the path last filled up, and ever faster away from it. */
-void sv_limit_probe(SvLimit *limit, SvTime time, double media) {
+void sv_limit_probe(SvLimit *limit, SvTime time, double carried, double media) {
   if (limit->rate == 0 || (limit->calm += time) < PROBE_INTERVAL)
     return;
+  /* The media could not go as low as the limit, and has proved it wrong. */
+  if (carried > limit->rate * (1 + ALIKE) && carried > limit->capacity * (1 + ALIKE))
+    *limit = (SvLimit){.rate = carried, .step = BOLD_STEP};
   double careful_from = sv_limit_below(limit->capacity, 0);
   limit->calm = 0;
   if (limit->rate < careful_from) {

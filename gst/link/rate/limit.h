@@ -24,5 +24,6 @@ double sv_limit_below(double capacity, SvTime queue);
 void sv_limit_lower(SvLimit *limit, double rate);
 /* Each probe of a known bottleneck makes a queue, so there is a rest between them. */
 void sv_limit_rest(SvLimit *limit);
-/* The path has been clear for `time` more. The media has lately needed `media` at most. */
-void sv_limit_probe(SvLimit *limit, SvTime time, double media);
+/* The path has `carried` this rate for `time` more, with no queue. The media has lately needed
+ * `media` at most. */
+void sv_limit_probe(SvLimit *limit, SvTime time, double carried, double media);

@@ -3,6 +3,7 @@
 #include <glib.h>
 
 static const double HEAVY_LOSS = 0.12;
+static const double HEAVY_LOSS_WITH_REPAIR = 0.24;
 static const double FALLS_BY = 2.5;
 enum { LOSSY_REPORTS = 5, LOSSY_REPORTS_WITH_REPAIR = 4, MOST_DOUBLINGS = 5 };
 #define SETTLES (600 * SV_MS)
@@ -29,8 +30,8 @@ SvPolicerVerdict sv_policer_judge(SvPolicer *self, const SvRatePath *path, const
   if (self->on_trial)
     return run_trial(self, path, report, now);
   /* Repair makes good what noise loses, but only adds to what a policer drops. */
-  bool lossy = report->lost >= HEAVY_LOSS * report->expected &&
-               (double)report->lost - report->repaired >= HEAVY_LOSS / 2 * report->expected;
+  double heavy = (repairs ? HEAVY_LOSS_WITH_REPAIR : HEAVY_LOSS) * report->expected;
+  bool lossy = report->lost >= heavy && (double)report->lost - report->repaired >= heavy / 2;
   self->lossy_reports = lossy ? self->lossy_reports + 1 : 0;
   if (self->lossy_reports < (repairs ? LOSSY_REPORTS_WITH_REPAIR : LOSSY_REPORTS) ||
       (self->failures > 0 && now < self->not_before))

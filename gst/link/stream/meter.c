@@ -8,6 +8,8 @@
 #define NOTABLE_JITTER (10 * SV_MS)
 /* A bare receipt passes too quickly to be timed well. */
 enum { SMALLEST_TIMED = 36 };
+/* Among fewer, loss may have left no two in a row. */
+enum { FEWEST_TIMED = 6 };
 
 void sv_meter_init(SvMeter *meter) {
   *meter = (SvMeter){.least_transit = SV_NEVER, .last_datagram = SV_LONG_AGO};
@@ -35,6 +37,7 @@ void sv_meter_note_datagram(SvMeter *meter, size_t size, SvTime now) {
   if (size >= SMALLEST_TIMED && bits > meter->fastest * gap)
     meter->fastest = bits / gap;
   meter->last_datagram = now;
+  meter->datagrams += size >= SMALLEST_TIMED;
 }
 
 bool sv_meter_time(SvMeter *meter, const uint8_t *rtp, size_t size, uint32_t clock_rate,
@@ -66,8 +69,10 @@ void sv_meter_report(SvMeter *meter, SvReport *report) {
   report->excess = meter->alarmed ? sv_climb_excess(&meter->climb) : 0;
   meter->troubled |= meter->alarmed || meter->jitter > NOTABLE_JITTER || meter->repaired > 0 ||
                      sv_meter_lost(meter) > 0;
-  report->fastest = meter->troubled ? meter->fastest : 0;
-  meter->fastest = 0;
+  bool enough = meter->datagrams >= FEWEST_TIMED;
+  report->fastest = meter->troubled && enough ? meter->fastest : 0;
+  if (enough)
+    meter->fastest = meter->datagrams = 0;
   meter->least_transit = SV_NEVER;
   meter->alarmed = false;
 }

@@ -22,6 +22,7 @@ typedef struct {
   bool troubled; /* by loss, jitter or a climb, at any time */
   SvTime last_datagram;
   double fastest;
+  unsigned datagrams; /* that it is of */
 } SvMeter;
 
 void sv_meter_init(SvMeter *meter);

@@ -53,12 +53,15 @@ static void every_cipher_with_a_tag_is_repaired(void) {
   for (const SvCipher *const *cipher = sv_ciphers; *cipher; cipher++) {
     SvSuite suite = sv_suite_default(*cipher);
     /* E2VoIP2 opens nothing of a group without its first packet, so parity has little to go on. */
-    int paths = g_str_equal(suite.cipher->name, "e2voip") ? 1 : 2;
-    for (int path = 0; path < paths && !suite.cipher->missing; path++) {
-      Summary call = run((Trial){.path = path ? LONG : BURSTY, .suite = &suite, .seconds = 15});
+    int ways = g_str_equal(suite.cipher->name, "e2voip") ? 1 : 2;
+    for (int ahead = 0; ahead < ways && !suite.cipher->missing; ahead++) {
+      Summary call = run((Trial){.path = {.one_way_ms = 15, .loss = 0.1},
+                                 .repair = ahead ? SV_REPAIR_AHEAD : SV_REPAIR_AUTO,
+                                 .suite = &suite,
+                                 .seconds = 15});
       g_test_message("%s: %.3f lost", suite.cipher->name, call.lost);
       if (sv_suite_authenticates(&suite))
-        g_assert_cmpfloat(call.lost, <, path ? 0.06 : 0.005);
+        g_assert_cmpfloat(call.lost, <, 0.01);
       else
         g_assert_cmpfloat(call.repaired, ==, 0);
     }
@@ -87,7 +90,9 @@ static void a_broadcast_can_send_ahead(void) {
 }
 
 static void a_masquerade_keeps_its_pattern(void) {
-  Summary call = run((Trial){.path = BURSTY, .masquerade = true, .both_talk = true});
+  /* In a silence of 400 ms the caller would dial, which no cell hides. */
+  Path path = {.one_way_ms = 15, .loss = 0.15, .burst_ms = 30};
+  Summary call = run((Trial){.path = path, .masquerade = true, .both_talk = true});
   g_assert_cmpfloat(call.lost, <, 0.01);
   for (int second = SETTLED; second < SECONDS; second++) {
     g_assert_cmpint(outcome.forth[second].datagrams, ==, 1000 / SV_USUAL_CELL_MS);

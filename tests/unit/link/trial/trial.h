@@ -27,12 +27,12 @@ typedef struct {
   bool fixed_rate, not_rtp, both_talk, masquerade, broadcast;
   bool by_other_port; /* as through udpsink and udpsrc */
   bool plays;
+  bool post_quantum; /* only on request, so that a seed gives the same call in every build */
 
   /* Optional, for real sound. */
   TrialEncode *encode;
   void (*on_sound)(void *user, SvBlock block, SvTime now);
   void *user;
-  bool post_quantum; /* only on request, so that a seed gives the same call in every build */
 } Trial;
 
 /* Of what the caller has sent in one second. */
