@@ -22,7 +22,7 @@ typedef struct {
   GType (*encoder_type)(void); /* for an encoder that has no factory */
   int least, most;             /* bit/s */
   void (*set_up)(GstElement *encoder, const SvCoderSettings *settings);
-  GstClockTime frame; /* of a usual packet */
+  GstClockTime frame; /* of a usual packet; 0 if its payloader cannot make longer ones */
 } Codec;
 
 /* A constant rate and no silence suppression, so that packet sizes do not follow speech. */
@@ -44,7 +44,7 @@ static const Codec codecs[] = {
     {"opus", "Opus, 4 to 510 kbit/s", "opusenc", "rtpopuspay", NULL, SV_MIN_CALL_BITRATE,
      SV_MAX_CALL_BITRATE, set_up_opus, USUAL_FRAME},
     {"wavelet", "BoAT's embedded wavelet codec, 5.6 to 64 kbit/s in frames of 40 ms", "waveletenc",
-     "rtpwaveletpay", NULL, 5600, 64000, NULL, 40 * GST_MSECOND},
+     "rtpwaveletpay", NULL, 5600, 64000, NULL, 0},
     {"lpc10", "LPC-10, 2.5 kbit/s in frames of 22.5 ms", "lpc10enc", "rtplpc10pay", NULL, 2489,
      2489, NULL, 22500 * GST_USECOND},
     {"dvi4", "DVI4 ADPCM, 32 kbit/s in frames of 20 ms", "dvi4enc", "rtpdvi4pay", NULL, 32000,
@@ -56,7 +56,7 @@ static const Codec codecs[] = {
     {"g722", "G.722, 64 kbit/s", NULL, "rtpg722pay", sv_call_g722_encoder_type, 64000, 64000, NULL,
      USUAL_FRAME},
     {"gsm", "GSM full rate, 13.2 kbit/s in packets of 20 ms", NULL, "rtpgsmpay",
-     sv_call_gsm_encoder_type, 13200, 13200, NULL, USUAL_FRAME},
+     sv_call_gsm_encoder_type, 13200, 13200, NULL, 0},
 };
 
 GType sv_coder_codec_type(void) {
@@ -171,7 +171,7 @@ static gboolean fill(GstElement *bin, const Codec *codec, const SvCoderSettings 
     return FALSE;
   sv_add_ghost_pad(bin, last, "src");
   g_autoptr(GstPad) source = gst_element_get_static_pad(last, "src");
-  if (!settings->keeps_frame_size)
+  if (!settings->keeps_frame_size && codec->frame)
     g_object_set_data(
         G_OBJECT(bin), FRAMER,
         sv_framer_attach(source, is_opus(codec) ? encoder : NULL, payloader, (SvTime)codec->frame));

@@ -135,8 +135,8 @@ static bool is_foreign_delay(SvCapacity *self, SvLoadThen load) {
 /* Radio links stall and hand over. That looks like a collapse, but the queue then drains faster
  * than the rate that is supposed to have filled it. */
 static void note_drain(SvCapacity *self, const SvReport *report, SvLoadThen load) {
-  double rate =
-      MIN(delivered(self, report, load), report->fastest > 0 ? report->fastest : INFINITY);
+  double most = self->tells_fastest ? MAX(report->fastest, self->fastest) : INFINITY;
+  double rate = MIN(delivered(self, report, load), most);
   double arrived =
       load.all * (double)load.span / (double)MAX(self->path.interval, SV_REPORT_INTERVAL);
   bool flushed = report->fastest > FLUSH_PEAK * self->episode.sent &&
@@ -144,7 +144,7 @@ static void note_drain(SvCapacity *self, const SvReport *report, SvLoadThen load
   if (flushed || rate * DEEP_CUT > self->episode.sent)
     self->episode.rush = MAX(self->episode.rush, rate);
   /* It is the better gauge, as our rate is steady by then. */
-  else if (self->limit.rate > 0 && self->path.queue > LONG_QUEUE)
+  else if (self->limit.rate > 0 && self->path.queue > LONG_QUEUE && rate > 0)
     sv_limit_estimate(&self->limit, MIN(rate, self->episode.sent));
 }
 
@@ -256,21 +256,21 @@ void sv_capacity_report(SvCapacity *self, const SvReport *report, SvLoadThen loa
   const SvRatePath *path = &self->path;
   if (report->expected == 0 || load.all <= 0)
     return;
-  if (!path->started)
-    self->limit = (SvLimit){0};
   sv_rate_path_update(&self->path, now, report, load.packet_size, self->limit.capacity);
   if (self->episode.reports == 0 && path->growth <= 0 && path->queue - path->growth < LONG_QUEUE)
     self->wobble += (-path->growth - self->wobble) / WOBBLE_SMOOTHING;
   self->media = MAX(self->media * MEDIA_KEPT, load.media);
+  self->tells_fastest |= report->fastest > 0;
   judge(self, report, load, repairs, now);
   self->load = load;
   self->fastest = report->fastest;
 }
 
-bool sv_capacity_presume(SvCapacity *self, double rate, double share) {
+bool sv_capacity_presume(SvCapacity *self, double rate) {
   if (self->path.started || self->limit.rate > 0 || rate <= 0)
     return false;
-  sv_limit_lower(&self->limit, sv_limit_below(rate * share, SV_SECOND));
+  self->limit.capacity = rate;
+  sv_limit_lower(&self->limit, sv_limit_below(rate, SV_SECOND));
   return true;
 }
 

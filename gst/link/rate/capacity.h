@@ -12,7 +12,7 @@ typedef struct {
   SvLimit limit;
   SvRatePath path;
   SvPolicer policer;
-  bool policed;
+  bool policed, tells_fastest;
   SvLossSums usual_loss; /* under a limit */
   int suspicion;         /* that there is more */
 
@@ -40,9 +40,9 @@ typedef struct {
 void sv_capacity_report(SvCapacity *self, const SvReport *report, SvLoadThen load, bool repairs,
                         SvTime now);
 
-/* The other direction has shown that it carries only `share` of what is sent, so this one's first
+/* The other direction has shown that it carries only `rate`, so this one's first
  * report will be late. False, and nothing changes, unless there has been none. */
-bool sv_capacity_presume(SvCapacity *self, double rate, double share);
+bool sv_capacity_presume(SvCapacity *self, double rate);
 
 /* Whether the media stays above what the path carries, for all that the limit has fallen. */
 bool sv_capacity_is_too_low(const SvCapacity *self);

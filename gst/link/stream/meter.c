@@ -34,10 +34,12 @@ uint64_t sv_meter_lost(const SvMeter *meter) {
 void sv_meter_note_datagram(SvMeter *meter, size_t size, SvTime now) {
   double bits = 8.0 * (double)(size + SV_UDP_OVERHEAD) * SV_SECOND;
   double gap = (double)MAX(now - meter->last_datagram, 1);
-  if (size >= SMALLEST_TIMED && bits > meter->fastest * gap)
-    meter->fastest = bits / gap;
   meter->last_datagram = now;
-  meter->datagrams += size >= SMALLEST_TIMED;
+  if (size < SMALLEST_TIMED)
+    return;
+  meter->last_rate = bits / gap;
+  meter->fastest = MAX(meter->fastest, meter->last_rate);
+  meter->datagrams++;
 }
 
 bool sv_meter_time(SvMeter *meter, const uint8_t *rtp, size_t size, uint32_t clock_rate,

@@ -21,8 +21,8 @@ typedef struct {
   SvTime arrival;
   bool troubled; /* by loss, jitter or a climb, at any time */
   SvTime last_datagram;
-  double fastest;
-  unsigned datagrams; /* that it is of */
+  double last_rate, fastest; /* at which a datagram has followed another, in bit/s */
+  unsigned datagrams;        /* that `fastest` is of */
 } SvMeter;
 
 void sv_meter_init(SvMeter *meter);

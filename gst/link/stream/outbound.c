@@ -63,8 +63,8 @@ static void send_step(SvOutbound *outbound, SvTime now) {
   /* On a long path it is repeated once before a reply is due, or more if the stream is waiting. */
   SvTime interval = sv_redial_interval(session->local);
   if (!sv_sender_needs_key(outbound->sender) && outbound->sender->key_acked)
-    interval = MAX(interval, MIN(session->paths.round_trip * 5 / 8, 5 * interval)) *
-               thinning(outbound->sender);
+    interval = MAX(interval, MIN(session->paths.round_trip * 5 / 8, 5 * interval));
+  interval *= thinning(outbound->sender);
   /* It may only be waiting in a queue, which repeats would lengthen. */
   outbound->next_send =
       now + MAX(interval, 2 * MIN(outbound->sender->capacity.path.queue, SV_SECOND));
@@ -111,7 +111,8 @@ static void count_failure(SvOutbound *outbound, SvTime now) {
          "stream %d has failed a round for epoch %" G_GUINT64_FORMAT, outbound->sender->stream,
          outbound->epoch.number);
   /* Speech that nobody can open may be what fills a thin path, and keeps its key from arriving. */
-  if (outbound->in_use && outbound->media_confirmed == SV_LONG_AGO)
+  if (outbound->in_use && outbound->media_confirmed == SV_LONG_AGO &&
+      outbound->sender->capacity.limit.rate == 0)
     outbound->sender->key_worn = true;
   bool peer_is_heard = now - outbound->sender->streams->last_heard < SV_SECOND;
   if (++outbound->failures >= FAILURES_BEFORE_WARNING && peer_is_heard &&

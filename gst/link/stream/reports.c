@@ -11,9 +11,8 @@ static double packet_rate(const SvSender *sender) {
 }
 
 /* Most thin links are so both ways. */
-static void presume_likewise(SvSender *sender, double excess) {
-  double rate = sender->load.media_rate;
-  if (sv_capacity_presume(&sender->capacity, rate, 1 - excess))
+static void presume_likewise(SvSender *sender, double rate) {
+  if (sv_capacity_presume(&sender->capacity, rate))
     sv_announce(sender->streams->notifier, SV_EVENT_REPORT, sender->stream)->report =
         (SvReport){.transit = SV_NEVER,
                    .room = sender->capacity.limit.rate,
@@ -24,7 +23,7 @@ void sv_report_write(SvMeter *meter, SvSender *other_way, SvWriter *out) {
   SvReport timing;
   sv_meter_report(meter, &timing);
   if (other_way && timing.excess > 0)
-    presume_likewise(other_way, timing.excess);
+    presume_likewise(other_way, meter->last_rate);
   sv_write64(out, meter->expected);
   sv_write64(out, meter->received - meter->repaired);
   sv_write32(out, (uint32_t)(timing.jitter / SV_US));
