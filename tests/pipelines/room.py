@@ -19,6 +19,7 @@ REVERBERATION_S = 0.25  # to fall by 60 dB
 COUPLING = 0.5  # from the loudspeaker to the microphone
 SPEECH_LEVEL = 0.05
 WINDOW = 2048
+MOST_LAG = 5 * RATE
 
 
 @dataclass
@@ -60,8 +61,9 @@ def cells(sound):
 def lag(sound, earlier):
     size = 1 << (len(sound) + len(earlier)).bit_length()
     product = numpy.fft.rfft(sound, size) * numpy.fft.rfft(earlier, size).conj()
-    best = int(abs(numpy.fft.irfft(product)).argmax())
-    return best if best < size // 2 else best - size
+    # The speech repeats, so only a few seconds are searched.
+    likeness = numpy.roll(abs(numpy.fft.irfft(product)), MOST_LAG)[: 2 * MOST_LAG]
+    return int(likeness.argmax()) - MOST_LAG
 
 
 def talk(folder, key_file, options, far, near, delay_ms):
@@ -103,7 +105,7 @@ def talk(folder, key_file, options, far, near, delay_ms):
     return right, left - right, numpy.array(read(folder / "back.wav")[0]) / 32768
 
 
-def measure(folder, key_file, far_files, near_files, options=(), delay_ms=5, turn=8, settling=3):
+def measure(folder, key_file, far_files, near_files, options=(), delay_ms=5, turn=20, settling=3):
     """The far end talks, then the near end, and then both. Each takes `turn` seconds."""
     far, near = (speech(files, settling + 3 * turn) for files in (far_files, near_files))
     first, second = (settling + turn) * RATE, (settling + 2 * turn) * RATE
