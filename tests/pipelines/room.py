@@ -126,7 +126,8 @@ def measure(folder, key_file, far_files, near_files, options=(), delay_ms=5, tur
     echoed, _, returned = during(0)
     alone = fall(echoed, returned)
     _, said, returned = during(1)
-    usual = fall(said, returned)
+    # On a starved machine the near talker may never have started.
+    usual = fall(said, returned) if talker.std() > SPEECH_LEVEL / 10 else numpy.nan
     echoed, said, returned = during(2)
     both = fall(echoed, returned, echoed > 1000 * said)
     return Echo(alone, both - usual, fall(said, returned, said > 100 * echoed) - usual)
