@@ -6,7 +6,7 @@
  *
  * |[
  * gst-launch-1.0 boatchannel peer=studio:5005 key-file=call.key \
- *   audiotestsrc ! opusenc ! rtpopuspay ! boatenc ! udpsink host=studio port=5004
+ *   audiotestsrc ! opusenc bitrate-type=cbr ! rtpopuspay ! boatenc ! udpsink host=studio port=5004
  * ]|
  */
 #include "elements/ciphers/sealing.h"
