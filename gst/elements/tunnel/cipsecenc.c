@@ -5,7 +5,7 @@
  *
  * |[
  * gst-launch-1.0 boatchannel peer=studio:5005 key-file=call.key  audiotestsrc is-live=true ! \
- *     opusenc ! rtpopuspay ! cipsecenc ! boatenc ! udpsink host=studio port=5004
+ *     opusenc bitrate-type=cbr ! rtpopuspay ! cipsecenc ! boatenc ! udpsink host=studio port=5004
  * ]|
  */
 #include "elements/common/events.h"

@@ -6,7 +6,8 @@
  * |[
  * gst-launch-1.0 boatchannel peer=studio:5005 key-file=call.key \
  *     llqmux name=m link-rate=128000 ! boatenc ! udpsink host=studio port=5004 \
- *     autoaudiosrc ! opusenc bitrate=16000 ! rtpopuspay ! m.voice  filesrc location=map.png !
+ *     autoaudiosrc ! opusenc bitrate=16000 bitrate-type=cbr ! rtpopuspay ! m.voice \
+ *     filesrc location=map.png !
  * m.bulk
  * ]|
  */
