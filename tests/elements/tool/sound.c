@@ -177,9 +177,11 @@ GST_START_TEST(a_recording_past_4_gib_has_a_true_header) {
   /* As EBU Tech 3306 lays it out. */
   fail_unless(memcmp(header, "RF64\xff\xff\xff\xffWAVEds64", 16) == 0);
   fail_unless(memcmp(header + 72, "data\xff\xff\xff\xff", 8) == 0);
-  fail_unless_equals_uint64(GST_READ_UINT64_LE(header + 20), size - 8);
-  fail_unless_equals_uint64(GST_READ_UINT64_LE(header + 28), size - sizeof header);
-  fail_unless_equals_uint64(GST_READ_UINT64_LE(header + 36), (guint64)(13 * 3600 + 1) * 48000);
+  guint64 sizes[3];
+  memcpy(sizes, header + 20, sizeof sizes);
+  fail_unless_equals_uint64(GUINT64_FROM_LE(sizes[0]), size - 8);
+  fail_unless_equals_uint64(GUINT64_FROM_LE(sizes[1]), size - sizeof header);
+  fail_unless_equals_uint64(GUINT64_FROM_LE(sizes[2]), (guint64)(13 * 3600 + 1) * 48000);
 }
 GST_END_TEST
 
