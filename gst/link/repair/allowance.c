@@ -6,8 +6,8 @@ static const double SPARE_SHARE = 0.34;
 /* In packets. */
 static const double MOST_CREDIT = 48;
 static const double MOST_SPARE = 48;
-static const double MOST_PACE = 3;
-static const double PACE_PER_PACKET = 2;
+static const double MOST_PACE = 5;
+static const double PACE_PER_PACKET = 4;
 
 void sv_allowance_earn(SvAllowance *allowance, size_t size, double share) {
   double packet = (double)size;
