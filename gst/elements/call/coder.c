@@ -7,13 +7,12 @@
 #include "elements/call/encoders.h"
 #include "elements/call/framer.h"
 #include "elements/call/pads.h"
+#include "elements/common/upstream.h"
 
 #define ENCODER "call-encoder"
 #define RATE_CONTROL "call-ratecontrol"
 #define CODEC "securevoice-codec"
 #define FRAMER "securevoice-framer"
-/* Given less for a frame, libopus sends a packet with no audio in it. */
-#define LEAST_OPUS_FRAME_BITS 24
 #define USUAL_FRAME (20 * GST_MSECOND)
 
 typedef struct {
@@ -104,7 +103,7 @@ static gboolean is_opus(const Codec *codec) {
 }
 
 static int least_bitrate(const Codec *codec, const SvCoderSettings *settings) {
-  int audible = (int)(LEAST_OPUS_FRAME_BITS * GST_SECOND / frame_duration(settings));
+  int audible = (int)(SV_LEAST_OPUS_FRAME_BITS * GST_SECOND / frame_duration(settings));
   return is_opus(codec) ? MAX(codec->least, audible) : codec->least;
 }
 

@@ -88,11 +88,12 @@ static GstElement *find_encoder(GstRateControl *self, gboolean *failed) {
 }
 
 /* The user's bounds give way to the encoder's own. */
-static void narrow_bounds(SvRateSettings *settings, GParamSpec *spec) {
+static void narrow_bounds(SvRateSettings *settings, GParamSpec *spec, int audible) {
   gboolean is_int = G_IS_PARAM_SPEC_INT(spec);
   gint64 least =
       is_int ? G_PARAM_SPEC_INT(spec)->minimum : (gint64)G_PARAM_SPEC_UINT(spec)->minimum;
   gint64 most = is_int ? G_PARAM_SPEC_INT(spec)->maximum : (gint64)G_PARAM_SPEC_UINT(spec)->maximum;
+  least = MAX(least, audible);
   settings->max_bitrate = CLAMP(settings->max_bitrate, least, most);
   settings->min_bitrate = CLAMP(settings->min_bitrate, least, settings->max_bitrate);
 }
@@ -114,12 +115,13 @@ static void steer(GstRateControl *self, GstElement *encoder, const SvReport *rep
   gint present;
   g_object_get(encoder, "bitrate", &present, NULL);
   SvTime time = now(self);
+  int audible = sv_encoder_least_bitrate(encoder);
   double peak = sv_encoder_peak(encoder);
 
   GST_OBJECT_LOCK(self);
   SvRateSettings settings = self->settings;
   settings.peak = peak;
-  narrow_bounds(&settings, sv_find_number(encoder, "bitrate"));
+  narrow_bounds(&settings, sv_find_number(encoder, "bitrate"), audible);
   unsigned before = sv_rate_law_adopt(&self->law, &settings, time, MAX(present, 0));
   unsigned after = report ? sv_rate_law_report(&self->law, &settings, time, report) : before;
   self->reports += report != NULL;

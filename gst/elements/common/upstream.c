@@ -59,6 +59,14 @@ static gboolean is_made_by(GstElement *element, const char *name) {
   return factory && g_str_equal(GST_OBJECT_NAME(factory), name);
 }
 
+int sv_encoder_least_bitrate(GstElement *encoder) {
+  int frame_ms = 0;
+  if (is_made_by(encoder, "opusenc"))
+    g_object_get(encoder, "frame-size", &frame_ms, NULL);
+  /* opusenc writes 2.5 as 2. */
+  return frame_ms ? (int)(SV_LEAST_OPUS_FRAME_BITS * 1000 / (frame_ms == 2 ? 2.5 : frame_ms)) : 0;
+}
+
 gboolean sv_encoder_is_constant(GstElement *encoder) {
   int type = OPUS_CBR;
   gboolean dtx = TRUE;

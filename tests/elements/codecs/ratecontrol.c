@@ -71,6 +71,16 @@ GST_START_TEST(keeps_to_the_encoders_own_bounds) {
 }
 GST_END_TEST
 
+GST_START_TEST(never_starves_opus_into_silence) {
+  Sender sender = open_sender("opusenc name=e frame-size=2.5 bitrate-type=cbr ! ratecontrol");
+  report(&sender, 2, 0, 10000);
+  gst_harness_push(sender.harness, gst_buffer_new_wrapped(g_malloc0(1600), 1600));
+  g_autoptr(GstBuffer) frame = gst_harness_pull(sender.harness);
+  ck_assert_uint_eq(gst_buffer_get_size(frame), 3);
+  close_sender(&sender);
+}
+GST_END_TEST
+
 GST_START_TEST(loss_alone_lowers_nothing) {
   Sender sender = open_sender("waveletenc name=e bitrate=64000 ! ratecontrol");
   report(&sender, 20, 8, 0);
@@ -102,6 +112,7 @@ static Suite *ratecontrol_suite(void) {
   suite_add_tcase(suite, all);
   tcase_add_loop_test(all, moves_between_its_bounds, 0, G_N_ELEMENTS(lines));
   tcase_add_test(all, keeps_to_the_encoders_own_bounds);
+  tcase_add_test(all, never_starves_opus_into_silence);
   tcase_add_test(all, loss_alone_lowers_nothing);
   tcase_add_test(all, tells_opus_the_loss_if_asked);
   tcase_add_test(all, survives_state_cycles);
