@@ -88,8 +88,12 @@ bool sv_endpoint_take_dial(SvEndpoint *endpoint, const SvHeader *header, SvReade
 }
 
 /* When both ends have dialled, the one with the lower id keeps its own handshake. */
-static bool prefers_own_dial(const SvPeer *line, const SvAgreement *caller) {
+static bool prefers_own_dial(const SvPeer *line, const SvAgreement *caller, SvTime now) {
   const SvAgreement *own = sv_dialler_agreement(&line->dialler);
+  /* Unless the other has moved, and ours goes to where it was. */
+  if (own && !sv_address_equal(&own->route.remote, &caller->route.remote) &&
+      sv_dialler_is_overdue(&line->dialler, caller->round_trip, now))
+    return false;
   return own && has_same_key(&own->peer, &caller->peer) &&
          memcmp(own->greeting.instance, caller->greeting.instance, SV_INSTANCE_SIZE) == 0 &&
          memcmp(line->local->instance, caller->greeting.instance, SV_INSTANCE_SIZE) < 0;
@@ -165,7 +169,7 @@ bool sv_endpoint_take_confirm(SvEndpoint *endpoint, const SvHeader *header, SvRe
                               const SvRoute *from, SvTime now) {
   SvStranger *stranger = sv_answerer_take_confirm(&endpoint->answerer, header, body, from, now);
   if (!stranger || stranger->state != SV_PROVED ||
-      (endpoint->line && prefers_own_dial(endpoint->line, &stranger->agreement)))
+      (endpoint->line && prefers_own_dial(endpoint->line, &stranger->agreement, now)))
     return stranger;
   Ruling ruling = rule(endpoint, &stranger->agreement, now);
   if (ruling.admitted && ruling.is_guest)

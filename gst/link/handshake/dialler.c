@@ -77,6 +77,10 @@ const SvAgreement *sv_dialler_agreement(const SvDialler *dialler) {
   return dialler->confirm ? &dialler->confirm->agreement : NULL;
 }
 
+bool sv_dialler_is_overdue(const SvDialler *dialler, SvTime round_trip, SvTime now) {
+  return now - round_trip - sv_redial_interval(dialler->local) > dialler->unjudged_since;
+}
+
 static void start_attempt(SvDialler *dialler, SvTime now) {
   const SvLocal *local = dialler->local;
   const SvKeying *keying = local->credentials->keying;

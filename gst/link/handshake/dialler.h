@@ -52,3 +52,5 @@ SvDialOutcome sv_dialler_receive(SvDialler *dialler, const SvHeader *header, SvR
 
 /* What is being confirmed, or NULL. */
 const SvAgreement *sv_dialler_agreement(const SvDialler *dialler);
+/* Whether its verdict should have come by now. */
+bool sv_dialler_is_overdue(const SvDialler *dialler, SvTime round_trip, SvTime now);
