@@ -373,7 +373,7 @@ def test_the_demo(tmp_path):
         timeout=600,
     )
     assert demo.returncode == 0, demo.stderr
-    for figure in "Keys used", "Packets", "Lost", "Delay":
+    for figure in "Repaired", "Packets", "Lost", "Delay":
         assert re.search(rf"^{figure} +\d", demo.stdout, re.MULTILINE)
     with wave.open(str(tmp_path / "heard.wav")) as file:
         assert np.frombuffer(file.readframes(file.getnframes()), "<i2").max() > 5000

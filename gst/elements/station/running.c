@@ -113,7 +113,7 @@ gboolean sv_station_open(SvStation *station) {
 }
 
 void sv_station_start(SvStation *station) {
-  g_auto(GStrv) paths = g_new0(char *, SV_LISTS + 1);
+  char *paths[SV_LISTS];
   sv_station_lock(station);
   station->options.link.probes = station->probes;
   station->endpoint =
@@ -133,6 +133,7 @@ void sv_station_start(SvStation *station) {
     *watch = (SvListWatch){station, SV_SECRET_AUTHORIZED + i, NULL};
     if (paths[i][0])
       watch->watch = sv_file_watch_new(paths[i], SV_MAX_AUTHORIZED_FILE, on_list_file, watch);
+    g_free(paths[i]);
   }
 }
 

@@ -157,7 +157,7 @@ static bool take_announcement(SvListener *listener, const uint8_t *salt, SvReade
   if (!genuine && !source)
     sv_name_own_refusal(streams->local, streams->notifier, SV_PROOF_WRONG_SECRET, NULL, from, now);
   if (fresh && !followed) {
-    fresh = (is_vacant(listener, now) || is_live(source, &announcement, now)) &&
+    fresh = (is_vacant(listener, now) || (source && is_live(source, &announcement, now))) &&
             (source || (source = add_source(listener, salt, from, now)));
     if (fresh)
       tune(listener, source, &keys, now);

@@ -14,9 +14,10 @@ static uint8_t loop[LOOP * 4];
 
 static double chord(int at) {
   static const int roots[LOOP / BAR] = {0, 5, 7, 0, 9, 5, 2, 7}, notes[] = {0, 4, 7, 12};
+  int bar = at / BAR;
   double sum = 0, into = (double)(at % BAR) / BAR;
   for (size_t i = 0; i < G_N_ELEMENTS(notes); i++)
-    sum += sin(2 * G_PI * 131 * exp2((roots[at / BAR] + notes[i]) / 12.0) * at / RATE);
+    sum += sin(2 * G_PI * 131 * exp2((roots[bar] + notes[i]) / 12.0) * at / RATE);
   return 20000 * sum * pow(sin(G_PI * into), 2) * exp(-3 * into);
 }
 

@@ -143,8 +143,9 @@ static void test_stray_pieces_are_counted(void) {
 
 /* Sends packets of any size over a path that loses, and perhaps swaps, datagrams. */
 static void transfer(GRand *random, double loss, double swapping) {
-  g_autofree SvLlq *llq = g_new(SvLlq, 1);
-  g_autofree SvLlqJoiner *joiner = g_new0(SvLlqJoiner, 1);
+  static SvLlq llq[1];
+  static SvLlqJoiner joiner[1];
+  memset(joiner, 0, sizeof joiner);
   g_autoptr(GPtrArray) path = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
   SvLlqLedger ledger = {0};
   uint16_t first_id = g_rand_int_range(random, 65500, 65536);
