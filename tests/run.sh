@@ -5,11 +5,7 @@ set -euo pipefail
 # shellcheck source=tests/setup.sh
 source "$(dirname "$0")/setup.sh"
 
-need "${build_packages[@]}" gstreamer1.0-plugins-bad gstreamer1.0-pulseaudio pulseaudio \
-  pulseaudio-utils python3-pytest python3-pytest-xdist python3-numpy python3-cryptography \
-  python3-pycryptodome python3-dissononce python3-scapy python3-gi gir1.2-gstreamer-1.0 \
-  libgcrypt20 tshark sip-tester espeak-ng sox openssl iproute2 nftables git dpkg-dev \
-  systemd python3-prometheus-client gstreamer1.0-alsa
+need "${build_packages[@]}" "${test_packages[@]}"
 export SECUREVOICE_BUILD=${SECUREVOICE_BUILD:-$root/build}
 build "$SECUREVOICE_BUILD" -Dtests=enabled "$@"
 

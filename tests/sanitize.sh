@@ -45,7 +45,7 @@ threads() (
   local tests=(element-{stress-abuse,channel-streams,ciphers-table,playout-lifecycle})
   targets=("${tests[@]/#/tests/elements/}" tests/sanitizers/{race,libglib-locks.so}
     gst/libgstsecurevoice.so)
-  need "${build_packages[@]}" clang libclang-rt-dev llvm
+  need "${build_packages[@]}" "${sanitizer_packages[@]}"
   # Unoptimized, so that what differs in a debug build is tested too.
   CC=clang build "$folder" -Dtests=enabled -Doptimization=0 -Db_lundef=false -Db_sanitize=thread
   prepare_registry "$folder"

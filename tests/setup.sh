@@ -8,6 +8,14 @@ build_packages=(gcc libc6-dev meson ninja-build pkg-config libgstreamer1.0-dev
   libgstreamer-plugins-base1.0-dev gstreamer1.0-tools gstreamer1.0-plugins-base
   gstreamer1.0-plugins-good nettle-dev libgmp-dev libsodium-dev libopus-dev libspandsp-dev
   libsrtp2-dev libgnutls28-dev libpcap-dev libjson-glib-dev libpulse-dev python3)
+# shellcheck disable=SC2034
+test_packages=(gstreamer1.0-plugins-bad gstreamer1.0-pulseaudio pulseaudio pulseaudio-utils
+  python3-pytest python3-pytest-xdist python3-numpy python3-cryptography python3-pycryptodome
+  python3-dissononce python3-scapy python3-gi gir1.2-gstreamer-1.0 libgcrypt20 tshark sip-tester
+  espeak-ng sox openssl iproute2 nftables git dpkg-dev systemd python3-prometheus-client
+  gstreamer1.0-alsa)
+# shellcheck disable=SC2034
+sanitizer_packages=(clang libclang-rt-dev llvm)
 
 # On Debian, installs those of the packages that are missing. Elsewhere, names them.
 need() {

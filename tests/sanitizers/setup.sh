@@ -10,7 +10,7 @@ export UBSAN_OPTIONS=print_stacktrace=1
 export G_SLICE=always-malloc
 
 build_sanitized() {
-  need "${build_packages[@]}" clang libclang-rt-dev llvm
+  need "${build_packages[@]}" "${sanitizer_packages[@]}"
   mkdir -p "$sanitized"
   clang -c -fPIC -o "$sanitized/quarks.o" "$root/tests/sanitizers/quarks.c"
   local sodium targets=(meson-test-prereq fuzzers)
