@@ -48,7 +48,8 @@ typedef struct {
 typedef struct {
   SvTime time; /* on the link's clock */
   uint8_t path;
-  bool repaired; /* it was lost, and has been sent again or rebuilt */
+  bool repaired;        /* it was lost, and has been sent again or rebuilt */
+  uint8_t parity_reach; /* how many packets back the stream's parity covers; 0 while it has none */
   SvTime
       patience; /* if packets before it have been asked for, the time in which they should come */
 } SvArrival;

@@ -31,6 +31,11 @@ typedef struct {
   SvTime sync_transit, round_trip;
 } SvObservation;
 
+typedef struct {
+  SvTime delay;  /* at which a lost packet is repaired in time */
+  SvTime useful; /* more than this gains next to nothing; SV_NEVER where any wait may pay */
+} SvRepairNeed;
+
 struct SvEstimator {
   const char *name, *description;
   /* Whether the player waits for a late packet. Otherwise it keeps time and drops the packet. */
@@ -40,8 +45,8 @@ struct SvEstimator {
   size_t state_size; /* plain bytes, zeroed */
   /* Takes in one packet, and returns the delay to aim for. */
   SvTime (*observe)(void *state, const SvObservation *packet, const SvPlayoutSettings *settings);
-  /* Optional: takes in the delay of a packet that repair has brought. */
-  void (*note_repair)(void *state, SvTime delay);
+  /* Optional: takes in what the repair of a packet needs. */
+  void (*note_repair)(void *state, SvRepairNeed need);
   /* Optional: the least transit that a packet can honestly have, given a sync round. */
   SvTime (*earliest)(SvTime sync_transit, SvTime round_trip);
 };

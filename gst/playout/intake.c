@@ -148,11 +148,16 @@ static void measure(SvIntake *intake, const SvHeldPacket *packet, SvTime redunda
   intake->target = CLAMP(wanted, MAX(settings.min_delay, LEAST_TARGET), settings.max_delay);
 }
 
-static void note_repair(SvIntake *intake, const SvHeldPacket *packet) {
+/* Parity mends little past its reach. A gap of several packets needs all of that, which is known
+ * before any of them is mended. */
+static void note_repair(SvIntake *intake, const SvHeldPacket *packet, bool after_burst) {
   const SvEstimator *estimator = intake->settings.estimator;
-  if (estimator->note_repair)
+  SvTime delay = packet->arrival - packet->time - intake->floor.value;
+  SvTime reach = packet->parity_reach * packet->duration;
+  SvTime useful = reach > 0 ? reach + intake->latest.delay : SV_NEVER;
+  if (estimator->note_repair && (packet->repaired || (after_burst && reach > 0)))
     estimator->note_repair(intake->estimator_state,
-                           packet->arrival - packet->time - intake->floor.value);
+                           (SvRepairNeed){packet->repaired ? delay : useful, useful});
 }
 
 static bool parse(SvIntake *intake, const uint8_t *data, size_t size, SvRtpHeader *header,
@@ -208,9 +213,9 @@ static bool admit(SvIntake *intake, const SvRtpHeader *header, const uint8_t *pa
         follows_leftover(intake, packet, packet->time - end_before))
       forget_leftover(intake, packet);
   }
-  if (packet->kind != SV_PACKET_EVENT && packet->repaired && intake->floor.started)
-    note_repair(intake, packet);
-  else if (packet->kind != SV_PACKET_EVENT)
+  if (packet->kind != SV_PACKET_EVENT && intake->floor.started)
+    note_repair(intake, packet, intake->timeline.lost > lost_before + 1);
+  if (packet->kind != SV_PACKET_EVENT && !(packet->repaired && intake->floor.started))
     measure(intake, packet,
             intake->timeline.lost > lost_before ? redundancy_of(intake, packet, payload) : 0);
   if (packet->sequence > intake->taken)
@@ -238,6 +243,7 @@ SvHeldPacket *sv_intake_push(SvIntake *intake, const uint8_t *data, size_t size,
   SvHeldPacket packet = {.arrival = arrival.time,
                          .repairs_due = arrival.patience ? arrival.time + arrival.patience : 0,
                          .repaired = arrival.repaired,
+                         .parity_reach = arrival.parity_reach,
                          .handle = handle};
   intake->ended = false;
   if (!parse(intake, data, size, &header, &packet) ||

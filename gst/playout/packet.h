@@ -22,15 +22,16 @@ typedef struct {
   SvPacketKind kind;
   SvAudioFormat format; /* with no decoder for a codec that is not in the table */
   uint8_t payload_type;
-  bool restarts;       /* it does not follow on from the packet before it */
-  bool silent;         /* the sender may send nothing after it */
-  bool open_ended;     /* `duration` is too poor a guess to plan by */
-  bool quiet;          /* it seems to belong to a pause */
-  bool foreign;        /* an event only in that its payload type is not known */
-  bool after_leftover; /* the packet before it had been kept back through the sender's pause */
-  bool repaired;       /* so its arrival says nothing of the path's own delay */
-  void *handle;        /* the caller's */
-  size_t size;         /* of the payload */
+  uint8_t parity_reach; /* as in SvArrival */
+  bool restarts;        /* it does not follow on from the packet before it */
+  bool silent;          /* the sender may send nothing after it */
+  bool open_ended;      /* `duration` is too poor a guess to plan by */
+  bool quiet;           /* it seems to belong to a pause */
+  bool foreign;         /* an event only in that its payload type is not known */
+  bool after_leftover;  /* the packet before it had been kept back through the sender's pause */
+  bool repaired;        /* so its arrival says nothing of the path's own delay */
+  void *handle;         /* the caller's */
+  size_t size;          /* of the payload */
   uint8_t payload[];
 } SvHeldPacket;
 

@@ -54,6 +54,7 @@ struct SvSolver {
   SvHistory known;
   Equation *equations[SPAN];
   uint16_t newest;
+  int reach, since_parity; /* in packets */
 };
 
 SvSolver *sv_solver_new(void) {
@@ -83,6 +84,7 @@ static int follow(SvSolver *solver, uint16_t serial) {
   for (int back = 0; back < MIN(ABS(steps), SPAN); back++)
     g_clear_pointer(&solver->equations[slot_of(serial - (unsigned)back)], g_free);
   solver->newest = serial;
+  solver->since_parity = MIN(solver->since_parity + ABS(steps), SPAN);
   return 0;
 }
 
@@ -136,6 +138,8 @@ bool sv_solver_take(SvSolver *solver, SvReader *part) {
   int behind = follow(solver, serials.newest);
   if (serials.mask >> (SPAN - 1 - behind))
     return true;
+  solver->reach = serials.mask ? SPAN - __builtin_clzll(serials.mask) : 0;
+  solver->since_parity = 0;
   memcpy(equation.sum, part->at, part->left);
   for (uint64_t left = serials.mask; left; left &= left - 1) {
     const SvKept *kept = sv_history_find(&solver->known, serial_of(serials, left));
@@ -146,6 +150,10 @@ bool sv_solver_take(SvSolver *solver, SvReader *part) {
   }
   insert(solver, &equation);
   return true;
+}
+
+int sv_solver_reach(const SvSolver *solver) {
+  return solver->since_parity < SPAN ? solver->reach : 0;
 }
 
 size_t sv_solver_next(SvSolver *solver, uint8_t packet[SV_MAX_REPAIRED]) {

@@ -17,6 +17,8 @@ void sv_solver_free(SvSolver *solver);
 void sv_solver_know(SvSolver *solver, uint16_t serial, const uint8_t *data, size_t size);
 /* False for a part that is malformed. */
 bool sv_solver_take(SvSolver *solver, SvReader *part);
+/* How many packets back the latest parity covers, or 0 if parity has stopped. */
+int sv_solver_reach(const SvSolver *solver);
 /* The size of the oldest packet that has been rebuilt, or 0 if there is none. */
 size_t sv_solver_next(SvSolver *solver, uint8_t packet[SV_MAX_REPAIRED]);
 /* For when a rebuilt packet does not open: some equation was false. */

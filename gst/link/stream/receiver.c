@@ -219,6 +219,7 @@ static SvOpenResult admit(SvReceiver *receiver, SvLiveEpoch *live, SvLabel label
 static void note_for_repair(SvReceiver *receiver, uint16_t serial, SvArrival *arrival) {
   receiver->meter.repaired += arrival->repaired;
   receiver->stats.repaired += arrival->repaired;
+  arrival->parity_reach = receiver->solver ? (uint8_t)sv_solver_reach(receiver->solver) : 0;
   sv_asker_note(&receiver->asker, serial, arrival->repaired, arrival->time);
   if (G_LIKELY(!sv_asker_may_speak(&receiver->asker, arrival->time)) ||
       !sv_streams_ask(receiver->streams))

@@ -20,7 +20,7 @@ static const double HURRY_LIKENESS = 0.5;
 static const double HURRY_PERIOD_MS = 25;
 /* A smaller error waits for a pause, and is then stretched away gently. */
 static const double PATIENCE_MS = 10000;
-static const double PATIENCE_WITHOUT_PAUSES_MS = 2000;
+static const double PATIENCE_WITHOUT_PAUSES_MS = 4000;
 static const double PATIENCE_FOR_SILENCE_MS = 30000;
 static const double GENTLE_SHARE = 0.03;
 static const double GENTLE_SHARE_DOUBLES_AT_MS = 30;

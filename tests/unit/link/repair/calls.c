@@ -115,13 +115,36 @@ static void delay_and_rate_return_when_the_loss_ends(void) {
   }
 }
 
+static void the_first_gap_makes_room_for_the_next(void) {
+  enum { SLOTS = 750, ONE_WAY = 15, FIRST = 400, SECOND = 550, GAP_SLOTS = 6 };
+  float delays[SLOTS];
+  for (int slot = 0; slot < SLOTS; slot++)
+    delays[slot] = ONE_WAY;
+  for (int slot = 0; slot < GAP_SLOTS; slot++)
+    delays[FIRST + slot] = delays[SECOND + slot] = -1;
+  run((Trial){.path = {.trace = delays, .trace_slots = SLOTS}, .seconds = 14, .plays = true});
+  g_assert_cmpuint(outcome.playout.interruptions, ==, 1);
+}
+
+/* The far parity comes 160 ms after its packet. Less misses it, and more gains next to nothing. */
+static void delay_on_a_long_path_is_what_parity_needs(void) {
+  for (int seed = 0; seed < 8; seed++) {
+    run((Trial){.path = LONG, .seed = seed, .seconds = 60, .plays = true});
+    int fitting = 0;
+    for (int second = 15; second < 55; second++)
+      fitting +=
+          outcome.spoken[second].playout_ms >= 160 && outcome.spoken[second].playout_ms < 200;
+    g_assert_cmpint(fitting, >=, 36);
+  }
+}
+
 static void a_fade_is_heard_whole_and_its_delay_is_given_back(void) {
   Trial trial = {.path = {.one_way_ms = 15, .loss = 1, .loss_from_ms = 8000, .loss_until_ms = 9700},
                  .seconds = 30,
                  .plays = true};
   g_assert_cmpfloat(run(trial).lost, ==, 0);
   g_assert_cmpuint(outcome.playout.dropped, ==, 0);
-  g_assert_cmpint(outcome.spoken[29].playout_ms, <, 50);
+  g_assert_cmpint(outcome.spoken[13].playout_ms, <, 50);
 }
 
 static void a_long_outage_is_not_played_late(void) {
@@ -144,6 +167,8 @@ int main(int argc, char **argv) {
   g_test_add_func("/repair/broadcast", a_broadcast_can_send_ahead);
   g_test_add_func("/repair/masquerade", a_masquerade_keeps_its_pattern);
   g_test_add_func("/repair/loss-ends", delay_and_rate_return_when_the_loss_ends);
+  g_test_add_func("/repair/first-gap", the_first_gap_makes_room_for_the_next);
+  g_test_add_func("/repair/parity-reach", delay_on_a_long_path_is_what_parity_needs);
   g_test_add_func("/repair/fade", a_fade_is_heard_whole_and_its_delay_is_given_back);
   g_test_add_func("/repair/outage", a_long_outage_is_not_played_late);
   return g_test_run();
