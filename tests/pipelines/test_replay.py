@@ -198,7 +198,7 @@ def test_more_streams_than_the_limit_are_named(replay):
 def own_call(start, key_file, tmp_path):
     """Captures a call, in which the end that logs its keys says 700 Hz and hears 440."""
 
-    def capture(*options, edit=lambda datagram, _: datagram, seconds=2):
+    def capture(*options, edit=lambda datagram, _: datagram, seconds=2, clock=time.monotonic):
         port, frames = free_port(), []
         common = [TOOL, "call", "--address", "127.0.0.1", "--key-file", key_file, *options]
         write_tone(tmp_path / "a.wav", seconds, 700)
@@ -206,7 +206,7 @@ def own_call(start, key_file, tmp_path):
 
         def note(datagram, forward):
             if datagram := edit(datagram, forward):
-                frames.append((1000 * time.monotonic(), udp_frame(datagram, port=5004 + forward)))
+                frames.append((1000 * clock(), udp_frame(datagram, port=5004 + forward)))
             return datagram
 
         a = start(*common, "--port", port, "--play", "a.wav", "--key-log-file", "keys.log")
@@ -246,6 +246,22 @@ def test_repairs_are_played_and_plotted(own_call, replay, tmp_path, repair):
     stats = stats_of(replay(capture, *options))
     assert stats["repaired"] >= 15 and stats["lost"] < stats["repaired"]
     assert "repaired packets" in ElementTree.parse(tmp_path / "delay.svg").getroot().itertext()
+
+
+def test_replay_waits_for_parity_as_a_call_does(own_call, replay):
+    bundles = []
+
+    def lose_bursts(datagram, forward):
+        if not forward or datagram[0] != 0x19:
+            return datagram
+        bundles.append(datagram)
+        return None if len(bundles) % 40 >= 33 else datagram
+
+    # Time is counted in packets, so that a busy machine adds no jitter.
+    capture = own_call(
+        "--repair", "ahead", edit=lose_bursts, seconds=4, clock=lambda: len(bundles) / 50
+    )
+    assert 160 <= stats_of(replay(capture, "--key-log-file=keys.log", "--json"))["target"] < 200
 
 
 def test_a_cut_capture_plays_up_to_the_cut(replay):

@@ -38,6 +38,7 @@ typedef struct {
   const char *caps;
   bool was_sent; /* by the end that wrote the log */
   bool repaired;
+  uint8_t parity_reach; /* as in SvArrival */
 } SvCaptured;
 
 /* Sets all but `time`. False for anything but UDP, and for fragments. It names in `*skipped` a

@@ -100,10 +100,12 @@ static bool try_key(SvOpener *opener, Key *key, const SvCaptured *sealed) {
   SvPacket packet = {memcpy(opened->bytes, sealed->data, sealed->size), sealed->size};
   opened->packet = *sealed;
   SvCipherResult result = cipher->open(key->state, label, &packet);
-  if (result == SV_CIPHER_OK && sealed->size <= SV_MAX_REPAIRED)
-    sv_solver_know(solver_for(opener, sealed, logged->stream),
-                   sv_serial_of(cipher, logged->base + label.index, &packet), sealed->data,
+  if (result == SV_CIPHER_OK && sealed->size <= SV_MAX_REPAIRED) {
+    SvSolver *solver = solver_for(opener, sealed, logged->stream);
+    sv_solver_know(solver, sv_serial_of(cipher, logged->base + label.index, &packet), sealed->data,
                    sealed->size);
+    opened->packet.parity_reach = (uint8_t)sv_solver_reach(solver);
+  }
   if (result == SV_CIPHER_OK &&
       (cipher->unnumbered || sv_replay_is_fresh(&key->window, label.index))) {
     sv_replay_mark(&key->window, label.index);

@@ -99,7 +99,10 @@ static void deliver(Player *player, const SvReplay *replay, const SvCaptured *da
                                      .round_trip = replay->round_trip});
   }
   sv_intake_push(intake, datagram->data, datagram->size,
-                 (SvArrival){.time = arrival, .repaired = datagram->repaired}, NULL);
+                 (SvArrival){.time = arrival,
+                             .repaired = datagram->repaired,
+                             .parity_reach = datagram->parity_reach},
+                 NULL);
   if (player->plot && datagram->repaired)
     plot_repair(player, arrival);
   else if (player->plot && intake->floor.started)
