@@ -48,8 +48,18 @@ static gboolean seals(GstHarness *encoder) {
   return sealed != NULL;
 }
 
+static gboolean opens(GstHarness *encoder, GstHarness *decoder) {
+  fail_unless_equals_int(gst_harness_push(encoder, rtp_packet(0, 160)), GST_FLOW_OK);
+  GstBuffer *sealed = gst_harness_try_pull(encoder);
+  if (sealed)
+    fail_unless_equals_int(gst_harness_push(decoder, sealed), GST_FLOW_OK);
+  g_autoptr(GstBuffer) opened = gst_harness_try_pull(decoder);
+  return opened != NULL;
+}
+
+/* A link's first packets leave just behind their key, and a harness can overtake the network. */
 static void assert_heard(GstHarness *encoder, GstHarness *decoder) {
-  while (!seals(encoder))
+  while (!opens(encoder, decoder))
     g_thread_yield();
   assert_carried(encoder, decoder, rtp_packet(1, 160));
 }
