@@ -20,7 +20,8 @@ static const double HURRY_LIKENESS = 0.5;
 static const double HURRY_PERIOD_MS = 25;
 /* A smaller error waits for a pause, and is then stretched away gently. */
 static const double PATIENCE_MS = 10000;
-static const double PATIENCE_WITHOUT_PAUSES_MS = 4000;
+static const double PATIENCE_WITHOUT_PAUSES_MS = 2000;
+static const double LONGEST_PHRASE_MS = 4000;
 static const double PATIENCE_FOR_SILENCE_MS = 30000;
 static const double GENTLE_SHARE = 0.03;
 static const double GENTLE_SHARE_DOUBLES_AT_MS = 30;
@@ -118,7 +119,8 @@ static bool is_out_of_patience(const SvPace *pace, const SvEstimator *estimator)
   if (estimator->only_in_silence)
     return sv_in_ms(pace->off_target) > PATIENCE_FOR_SILENCE_MS;
   return sv_in_ms(pace->off_target) > PATIENCE_MS ||
-         sv_in_ms(MIN(pace->off_target, pace->since_pause)) > PATIENCE_WITHOUT_PAUSES_MS;
+         (sv_in_ms(pace->off_target) > PATIENCE_WITHOUT_PAUSES_MS &&
+          sv_in_ms(pace->since_pause) > LONGEST_PHRASE_MS);
 }
 
 static void steer_in_speech(SvVoice *voice, SvTime surplus, SvTime block) {
