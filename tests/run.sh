@@ -30,5 +30,6 @@ fi
   grep -Ev '^$|UNKNOWN: |Unknown TAP output|if they are not TAP syntax' || status=1
 "$python" -m pytest "$root/tests" -q -rfEs -n 3 --dist loadfile -p no:cacheprovider \
   --junit-xml "${reports[1]}" || status=1
-"$python" "$root/tests/tally.py" "${reports[@]}" || status=1
+"$python" "$root/tests/tally.py" "$SECUREVOICE_BUILD/meson-logs/testlog.json" "${reports[@]}" ||
+  status=1
 exit "$status"

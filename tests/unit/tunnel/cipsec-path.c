@@ -112,7 +112,7 @@ CipsecOutcome cipsec_path_run(const CipsecPath *path) {
   run->compressor = sv_compressor_new(UINT32_MAX - 1000);
   run->restorer = sv_restorer_new();
   sv_compressor_new_link(run->compressor, !path->uncounted);
-  g_autofree Call *calls = g_new0(Call, path->calls);
+  Call *calls = g_new0(Call, path->calls);
   for (int i = 0; i < path->calls; i++)
     calls[i] = (Call){.ssrc = i, .timestamp = UINT32_MAX - 200, .stride = 160, .sequence = 65533};
 
@@ -124,6 +124,7 @@ CipsecOutcome cipsec_path_run(const CipsecPath *path) {
   }
   for (int i = 0; i < HORIZON_MS; i++)
     g_queue_clear_full(&run->due[i], g_free);
+  g_free(calls);
   sv_compressor_free(run->compressor);
   sv_restorer_free(run->restorer);
   run->outcome.mean_header /= run->outcome.sent;
