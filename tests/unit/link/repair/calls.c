@@ -115,15 +115,15 @@ static void delay_and_rate_return_when_the_loss_ends(void) {
   }
 }
 
-static void the_first_gap_makes_room_for_the_next(void) {
-  enum { SLOTS = 750, ONE_WAY = 15, FIRST = 400, SECOND = 550, GAP_SLOTS = 6 };
+static void short_gaps_that_recur_are_soon_covered(void) {
+  enum { SLOTS = 1500, ONE_WAY = 15, FIRST = 400, GAP_SLOTS = 2 };
   float delays[SLOTS];
-  for (int slot = 0; slot < SLOTS; slot++)
-    delays[slot] = ONE_WAY;
-  for (int slot = 0; slot < GAP_SLOTS; slot++)
-    delays[FIRST + slot] = delays[SECOND + slot] = -1;
-  run((Trial){.path = {.trace = delays, .trace_slots = SLOTS}, .seconds = 14, .plays = true});
-  g_assert_cmpuint(outcome.playout.interruptions, ==, 1);
+  for (int every = 50; every <= 200; every += 50) {
+    for (int slot = 0; slot < SLOTS; slot++)
+      delays[slot] = slot >= FIRST && (slot - FIRST) % every < GAP_SLOTS ? -1 : ONE_WAY;
+    run((Trial){.path = {.trace = delays, .trace_slots = SLOTS}, .plays = true});
+    g_assert_cmpuint(outcome.playout.interruptions, <=, 2);
+  }
 }
 
 /* The far parity comes 160 ms after its packet. Less misses it, and more gains next to nothing. */
@@ -167,7 +167,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/repair/broadcast", a_broadcast_can_send_ahead);
   g_test_add_func("/repair/masquerade", a_masquerade_keeps_its_pattern);
   g_test_add_func("/repair/loss-ends", delay_and_rate_return_when_the_loss_ends);
-  g_test_add_func("/repair/first-gap", the_first_gap_makes_room_for_the_next);
+  g_test_add_func("/repair/recurring-gaps", short_gaps_that_recur_are_soon_covered);
   g_test_add_func("/repair/parity-reach", delay_on_a_long_path_is_what_parity_needs);
   g_test_add_func("/repair/fade", a_fade_is_heard_whole_and_its_delay_is_given_back);
   g_test_add_func("/repair/outage", a_long_outage_is_not_played_late);
