@@ -30,7 +30,7 @@ static const double PRIOR_S = 5;
 static const double SURPRISE = 10;
 static const double LEAST_CALM_S = 5;
 
-/* A change of delay is heard too. Repairs need much, so then only a clear change is made. */
+/* A change of delay is heard too, so while loss lasts a smaller one than this is not made. */
 static const double CLEAR_CHANGE = 0.15;
 
 typedef struct {

@@ -145,6 +145,7 @@ static void a_fade_is_heard_whole_and_its_delay_is_given_back(void) {
   g_assert_cmpfloat(run(trial).lost, ==, 0);
   g_assert_cmpuint(outcome.playout.dropped, ==, 0);
   g_assert_cmpint(outcome.spoken[13].playout_ms, <, 50);
+  g_assert_cmpint(outcome.spoken[29].playout_ms, <, 50);
 }
 
 static void a_long_outage_is_not_played_late(void) {
